@@ -25,6 +25,7 @@ class Home:
         self.start_failure = self.path("daemon.failure")
         self.stopped = self.path("stopped")
         self.purged_keys = self.path("purged-keys")
+        self.redactions = self.path("redactions.json")
 
     def path(self, *parts: str) -> str:
         return os.path.join(self.root, *parts)

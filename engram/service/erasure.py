@@ -15,6 +15,7 @@ import orjson
 from buffer import durable, spool
 from buffer.errors import EngramError
 from buffer.home import Home
+from buffer.redacted import publish, strings_in
 from buffer.wire import Json
 from engram.index.projection import Projection
 from engram.recall.library import Library
@@ -23,7 +24,7 @@ from engram.service.purging import purge_derived
 from engram.service.registry import ERASERS, Erasure
 from engram.service.tracer import tracer
 from engram.store import sqlite
-from engram.store.redaction import REDACTIONS, strings_in
+from engram.store.redaction import REDACTIONS
 from engram.store.traces import TELLING_WORD, Traces
 
 if TYPE_CHECKING:
@@ -38,8 +39,10 @@ _TOMBSTONES = "FROM events WHERE type = 'purged' AND seq > ? AND seq <= ?"
 async def erase_what_is_due(service: Service) -> None:
     """Its mark moves last, so what a crash interrupted is finished at the next start."""
     log, home, through = service.log, service.home, service.log.position
+    unguarded = publish(home, log.redactions.published())  # writers did not know them all so far
     done = await log.mark(_MARK) or 0
     redact = bool(await log.value(f"SELECT 1 FROM events WHERE {REDACTIONS} AND seq > ?", done))
+    redact = redact or unguarded
     if not redact and not await log.value(f"SELECT 1 {_TOMBSTONES}", done, through):
         return
     await asyncio.shield(service.drainer.request())

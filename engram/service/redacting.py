@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 
 from buffer import durable, spool
 from buffer.events import new_event
+from buffer.redacted import masked
 from buffer.wire import Json
-from engram.store.redaction import REDACTED_TYPE, Redactions, masked, spellings, without
+from engram.store.redaction import REDACTED_TYPE, Redactions, spellings, without
 
 if TYPE_CHECKING:
     from engram.service.core import Service

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from buffer import cycles
 from buffer.errors import Refused
-from engram.store.redaction import MARKER, Redactions, new_redaction
+from buffer.redacted import MARKER
+from engram.store.redaction import Redactions, new_redaction
 from tests.sandbox import eventually, texts
 
 SECRET = "Zanzibarquokka"

@@ -9,12 +9,13 @@ import orjson
 
 from buffer.errors import Forbidden, Refused
 from buffer.observation import utf8_size
+from buffer.redacted import MARKER, strings_in
 from buffer.wire import Json
 from engram.recall import params as read
 from engram.service.purging import beyond_reach, sources_of
 from engram.service.registry import LOCAL, Request, operation
 from engram.store import redaction
-from engram.store.redaction import LONGEST, MARKER, SHORTEST
+from engram.store.redaction import LONGEST, SHORTEST
 
 if TYPE_CHECKING:
     from engram.service.core import Service
@@ -75,6 +76,6 @@ async def _survey(service: Service, secret: str) -> Json:
 
 
 def _excerpt(body: Json) -> str:
-    text = next(text for text in redaction.strings_in(body) if MARKER in text)
+    text = next(text for text in strings_in(body) if MARKER in text)
     at = text.index(MARKER)
     return text[max(at - _CONTEXT, 0) : at + len(MARKER) + _CONTEXT]
