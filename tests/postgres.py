@@ -19,7 +19,8 @@ PROGRAMS = Path(_ON_PATH).resolve().parent if _ON_PATH else _DEBIAN[-1] if _DEBI
 
 
 class Postgres:
-    def __init__(self, *, durable=False):
+    def __init__(self, *, durable=False, certified_as=None):
+        """With `certified_as`, it offers TLS under those names, such as "DNS:db.test"."""
         self.folder = Path(tempfile.mkdtemp(prefix="engram-postgres-"))
         self._durable = durable
         self._numbers = count(1)
@@ -38,6 +39,9 @@ class Postgres:
             capture_output=True,
             **self._as,
         )
+        self.certificate = self.folder / "data" / "server.crt"
+        if certified_as:
+            certify(self.certificate, certified_as, **self._as)
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
             self.port = probe.getsockname()[1]
@@ -53,7 +57,9 @@ class Postgres:
     def start(self):
         if self._process:
             return
-        options = ["-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
+        options = ["-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", self.folder]
+        if self.certificate.exists():
+            options.append("-l")
         with open(self.folder / "server.log", "ab") as log:
             self._process = subprocess.Popen(
                 [PROGRAMS / "postgres", *options, *([] if self._durable else ["-F"])],
@@ -81,6 +87,14 @@ class Postgres:
         name = f"replica{next(self._numbers)}"
         sql(self.url(), f"CREATE DATABASE {name} {options}")
         return self.url(name)
+
+
+def certify(path, names, **as_user):
+    """Write a certificate that is its own issuer, with its key beside it."""
+    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=replica"
+    files = ["-out", path, "-keyout", path.with_suffix(".key")]
+    command = ["openssl", *request.split(), "-addext", f"subjectAltName={names}", *files]
+    subprocess.run(command, check=True, capture_output=True, **as_user)
 
 
 def sql(url, statement, *bindings):

@@ -67,7 +67,8 @@ COMMAND = Command(
     subcommands={
         "setup": Command(
             "Join a replica, and sync. Leave the password out of the URL to be asked for it, "
-            "or set PGPASSWORD, or give the URL on stdin.",
+            "or set PGPASSWORD, or give the URL on stdin. A remote server must have a certificate "
+            "for its name, unless the URL has another sslmode.",
             setup,
             arguments="URL|-",
             options=[JSON],

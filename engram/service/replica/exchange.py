@@ -199,7 +199,7 @@ class _Exchange:
         if self.cursor.skipped:
             notices.append(f"{self.cursor.skipped} rows of the replica are not events.")
         if self._link.replica.in_the_clear:
-            notices.append("The connection is not encrypted; add ?sslmode=verify-full to the URL.")
+            notices.append("The connection is not encrypted, which the URL's sslmode allows.")
         return notices
 
 

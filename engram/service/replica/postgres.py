@@ -15,6 +15,7 @@ from psycopg.conninfo import conninfo_to_dict
 from buffer.caller import CONFIRMED
 from buffer.errors import Refused, Unavailable
 from buffer.wire import Json
+from engram.service.replica import tls
 from engram.service.replica.address import Address
 from engram.service.replica.cursor import Cursor
 from engram.service.replica.errors import Offline, Rewound
@@ -78,12 +79,9 @@ class Replica:
                 "PostgreSQL cannot read the replica's URL: check its options, and percent-encode "
                 "any space or % in the password"
             ) from None
-        options: Json = _DEFAULTS | given | {"client_encoding": "utf8"}
         with self._explained():
-            self._connection = psycopg.connect(autocommit=True, prepare_threshold=None, **options)
+            self._connect(tls.attempts(_DEFAULTS | given | {"client_encoding": "utf8"}))
             self._socket = socket.socket(fileno=os.dup(self._db.fileno()))
-            remote = self._db.info.hostaddr not in ("", "127.0.0.1", "::1")
-            self.in_the_clear = remote and not self._db.pgconn.ssl_in_use
             if self._db.info.parameter_status("server_encoding") not in ("UTF8", "SQL_ASCII"):
                 raise Refused(f"{self._address} cannot hold every text; create it as UTF8")
             self._prepare()
@@ -131,6 +129,21 @@ class Replica:
     def _db(self) -> psycopg.Connection[Any]:
         assert self._connection
         return self._connection
+
+    def _connect(self, attempts: list[Json]) -> None:
+        failures = []
+        for each in attempts:
+            try:
+                with self._explained():
+                    db = psycopg.connect(autocommit=True, prepare_threshold=None, **each)
+            except Unavailable as failure:
+                failures.append(failure)
+            else:
+                self._connection = db
+                self.in_the_clear = tls.is_remote(each) and not db.pgconn.ssl_in_use
+                return
+        # A refusal needs mending, so it is told before another host's silence.
+        raise min(failures, key=lambda failure: isinstance(failure, Offline))
 
     def _rows(self, sql: str, *bindings: object) -> list[Any]:
         found = self._db.execute(sql, bindings).fetchall()
@@ -222,7 +235,7 @@ class Replica:
             turned_away = any(sign in said for sign in _TURNED_AWAY)
             if (broken and not turned_away) or any(sign in said for sign in _PASSING):
                 raise Offline(f"{self._address} cannot be reached: {cause}") from None
-            raise Unavailable(f"{self._address} refused: {cause}") from None
+            raise Unavailable(f"{self._address} refused: {cause}{tls.remedy(said)}") from None
 
 
 def _readable(rows: list[Any]) -> list[Json]:
