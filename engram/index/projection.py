@@ -6,7 +6,6 @@ import hashlib
 from collections import defaultdict
 from typing import Any
 
-import apsw
 import orjson
 
 from buffer import clock
@@ -27,12 +26,14 @@ class Projection:
 
     def __init__(self, log_path: str, index_path: str) -> None:
         self.position = 0
+        self.damage: str | None = None  # why the index that was there could not be opened
         self._path = index_path
         self._log = log_format.open_for_reading(log_path)
         try:
             self._open()
             usable = self._continues_the_log()
-        except (*sqlite.DAMAGE, apsw.SQLError):
+        except sqlite.UNREADABLE as error:
+            self.damage = str(error)
             usable = False
         if not usable:
             self.start_over()
@@ -91,12 +92,7 @@ class Projection:
         free_space.wipe(self.db, self._path)
 
     def _open(self) -> None:
-        self.db = sqlite.open_writable(self._path)
-        self.db.pragma("journal_mode", "wal")
-        self.db.pragma("synchronous", "normal")
-        self.db.pragma("cache_size", -4000)
-        if not self.db.pragma("user_version"):
-            schema.create(self.db)
+        self.db = schema.open_for_writing(self._path)
         self.vectors = VectorStore(self.db)
         self.position = schema.mark(self.db, "position") or 0
         self._identity = sqlite.identity(self._path)

@@ -92,9 +92,19 @@ PRAGMA user_version = {INDEX_VERSION};
 """
 
 
-def create(db: apsw.Connection) -> None:
-    with db:
-        db.execute(_SCHEMA).fetchall()
+def open_for_writing(path: str) -> apsw.Connection:
+    db = sqlite.open_writable(path)
+    try:
+        db.pragma("journal_mode", "wal")
+        db.pragma("synchronous", "normal")
+        db.pragma("cache_size", -4000)
+        if not db.pragma("user_version"):
+            with db:
+                db.execute(_SCHEMA).fetchall()
+    except BaseException:
+        db.close()
+        raise
+    return db
 
 
 def load_vector_extension(db: apsw.Connection) -> None:

@@ -9,20 +9,16 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
 import apsw
-import orjson
 
 from buffer import clock, durable, locks
 from buffer.errors import Unavailable
 from buffer.home import Home
 from buffer.wire import Json
-from engram.store import copies, log_format, rewrites, salvage, sqlite
+from engram.store import checksums, copies, log_format, rewrites, salvage, sqlite
 from engram.store.rewrites import Rewrites
 
 # SQLite's own check passes a page that was zeroed in the middle of a text.
-_MALFORMED = """
-SELECT seq FROM events WHERE NOT (json_valid(body) AND length(id) = 32 AND length(time) = 27)
-LIMIT 1
-"""
+_MALFORMED = f"SELECT seq FROM events WHERE NOT {checksums.IS_SOUND} LIMIT 1"
 _HOME_TABLES = {"origins": "?, ?, ?", "repeats": "?, ?"}
 
 
@@ -106,20 +102,12 @@ def _take(log: apsw.Connection, path: str) -> int:
     before: int = sqlite.value(log, count)
     with log:
         for page in salvage.pages(path):
-            log.executemany(
-                "INSERT OR IGNORE INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?)", map(_row, page)
-            )
+            sqlite.rows(log, checksums.INSERT, checksums.rows(page))
     for table, values in _HOME_TABLES.items():
         with suppress(apsw.Error, ValueError), closing(sqlite.open_untouched(path)) as source, log:
             rows = source.execute(f"SELECT * FROM {table}")
             log.executemany(f"INSERT OR IGNORE INTO {table} VALUES ({values})", rows)
     return int(sqlite.value(log, count)) - before
-
-
-def _row(event: Json) -> tuple[str, str, int, str, str | None, str]:
-    body = event["body"]
-    envelope = event["id"], event["type"], event["v"], event["time"]
-    return *envelope, body.get("memory"), orjson.dumps(body).decode()
 
 
 def _set_log_aside(home: Home) -> str | None:

@@ -12,12 +12,18 @@ import orjson
 
 from buffer import durable, spool
 from buffer.home import Home
-from engram.store import log_format, rewrites, sqlite
+from engram.store import checksums, log_format, rewrites, sqlite
 from engram.store.rewrites import Rewrites
 
 KEPT = 3
 _SECONDS_EACH = 86_400
-_ROWS_AFTER = f"SELECT * FROM events WHERE seq > ? ORDER BY seq LIMIT {5 * log_format.PAGE}"
+_ROWS_AFTER = f"""
+SELECT seq, id, type, v, time, memory, checksum, {checksums.verified("body")} FROM events
+WHERE seq > ? ORDER BY seq LIMIT {5 * log_format.PAGE}
+"""
+_INSERT = """
+INSERT INTO events (seq, id, type, v, time, memory, checksum, body) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+"""
 _UNUSABLE = (*sqlite.DAMAGE, orjson.JSONDecodeError, UnicodeDecodeError)
 
 Tip = tuple[int, str | None]  # a position, and the id of the event there
@@ -59,7 +65,7 @@ def refresh(home: Home, *, afresh: bool) -> None:
                 rows = _masked(rows, rewrites.bearing_on(log, ()))
                 try:
                     with copy:
-                        copy.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+                        copy.executemany(_INSERT, rows)
                 except _UNUSABLE:
                     sqlite.delete(path)
                     raise
@@ -87,7 +93,10 @@ def _masked(rows: list[Any], redactions: Rewrites) -> list[Any]:
         return rows
     events = redactions.applied([{"type": row[2], "body": orjson.loads(row[-1])} for row in rows])
     bodies = (orjson.dumps(event["body"]).decode() for event in events)
-    return [(*row[:-1], body) for row, body in zip(rows, bodies, strict=True)]
+    return [
+        (*row[:6], checksums.of((*row[1:6], body)), body)
+        for row, body in zip(rows, bodies, strict=True)
+    ]
 
 
 def _clean(copy: apsw.Connection, log: apsw.Connection) -> None:

@@ -16,18 +16,12 @@ import orjson
 
 from buffer.errors import Unavailable
 from buffer.wire import Json
-from engram.store import free_space, log_format, lookup, sqlite
+from engram.store import checksums, free_space, log_format, lookup, sqlite
 from engram.store.lineage import Lineage, blanked, covers, fold
 from engram.store.log_format import SELECT_EVENTS
 from engram.store.purged_bodies import PurgedBodies
 from engram.store.redaction import REDACTIONS, Redactions
 from engram.store.sqlite import IN_LIST
-
-_INSERT = """
-INSERT OR IGNORE INTO events (id, type, v, time, memory, body)
-SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4, value -> 5
-FROM jsonb_each(?) RETURNING seq
-"""
 
 
 def listed(values: Collection[Any]) -> str:
@@ -146,11 +140,8 @@ class Log:
         sqlite.check_checkpoint(self.path, await self.rows(free_space.EMPTY_WAL))
 
     async def _insert(self, events: Sequence[Json]) -> list[int]:
-        table = [
-            (e["id"], e["type"], e["v"], e["time"], e["body"].get("memory"), e["body"])
-            for e in events
-        ]
-        return [seq for (seq,) in await self.rows(_INSERT, listed(table))] if table else []
+        added = await self.rows(checksums.INSERT, checksums.rows(events)) if events else []
+        return [seq for (seq,) in added]
 
     async def _blank(self, tombstones: Sequence[Json]) -> None:
         lineages = await self.events_of({stone["body"]["memory"] for stone in tombstones})
@@ -170,10 +161,7 @@ class Log:
         await self._set_bodies([blanked(event) for _, event in covered])
 
     async def _set_bodies(self, events: Sequence[Json]) -> None:
-        await self.rows(
-            "UPDATE events SET body = value -> 1 FROM json_each(?) WHERE events.id = value ->> 0",
-            listed([(event["id"], event["body"]) for event in events]),
-        )
+        await self.rows(checksums.SET_BODIES, checksums.rows(events))
 
     @asynccontextmanager
     async def _transaction(self) -> AsyncIterator[None]:
@@ -186,4 +174,4 @@ class Log:
                 await self.rows("ROLLBACK")
 
     def _damaged(self, cause: object) -> str:
-        return f"{self.path} is damaged ({cause})"
+        return checksums.damaged(self.path, cause)

@@ -8,7 +8,7 @@ import apsw
 
 from buffer import wire
 from buffer.errors import Unavailable
-from engram.store import sqlite
+from engram.store import checksums, sqlite
 from engram.store.projects import ALIAS_TYPE
 
 TYPE_CHECKING = False
@@ -18,13 +18,13 @@ if TYPE_CHECKING:
 
     from buffer.wire import Json
 
-LOG_VERSION = 1
+LOG_VERSION = 2
 PAGE = 1000
 PAGE_CHARACTERS = 4_000_000
 # Beside the log: what a daemon saved when the file was replaced under it, the rolling copies, and
 # the files that a repair set aside.
 DISPLACED, COPIES, DAMAGED = "log.displaced.db", "copies", "damaged"
-_SCHEMA = f"""
+_EVENTS = f"""
 CREATE TABLE events (
     seq INTEGER PRIMARY KEY,
     id TEXT NOT NULL UNIQUE,
@@ -32,17 +32,12 @@ CREATE TABLE events (
     v INTEGER NOT NULL,
     time TEXT NOT NULL,
     memory TEXT,
-    body TEXT NOT NULL
+    body TEXT NOT NULL,
+    checksum INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX events_of_memory ON events (memory);
 CREATE INDEX aliases ON events (seq) WHERE type = '{ALIAS_TYPE}';
 CREATE INDEX tombstones ON events (seq) WHERE type = 'purged';
-CREATE TABLE repeats (id TEXT PRIMARY KEY, version TEXT NOT NULL) STRICT, WITHOUT ROWID;
-CREATE TABLE marks (name TEXT PRIMARY KEY, value ANY) STRICT, WITHOUT ROWID;
--- So that sync can still tell whether an erased memory is one to keep local.
-CREATE TABLE origins (
-    memory TEXT, kind TEXT, project TEXT, PRIMARY KEY (memory, kind, project)
-) STRICT, WITHOUT ROWID;
 CREATE TRIGGER keep_origin AFTER UPDATE OF body ON events
 WHEN old.body ->> 'kind' IS NOT NULL AND new.body ->> 'kind' IS NULL BEGIN
     INSERT INTO origins VALUES (
@@ -51,10 +46,29 @@ WHEN old.body ->> 'kind' IS NOT NULL AND new.body ->> 'kind' IS NULL BEGIN
 END;
 PRAGMA user_version = {LOG_VERSION};
 """
+_SCHEMA = f"""{_EVENTS}
+CREATE TABLE repeats (id TEXT PRIMARY KEY, version TEXT NOT NULL) STRICT, WITHOUT ROWID;
+CREATE TABLE marks (name TEXT PRIMARY KEY, value ANY) STRICT, WITHOUT ROWID;
+-- So that sync can still tell whether an erased memory is one to keep local.
+CREATE TABLE origins (
+    memory TEXT, kind TEXT, project TEXT, PRIMARY KEY (memory, kind, project)
+) STRICT, WITHOUT ROWID;
+"""
+_ROWS_OF_FORMAT_1 = f"SELECT seq, {checksums.COLUMNS}, {checksums.OF_FORMAT_1} AS checksum FROM"
+# Into a new table: rows that grew in place would split pages, and leave text that no purge finds.
+_FROM_FORMAT_1 = f"""
+DROP INDEX events_of_memory; DROP INDEX aliases; DROP INDEX tombstones; DROP TRIGGER keep_origin;
+ALTER TABLE events RENAME TO format_1;
+{_EVENTS}
+INSERT INTO events {_ROWS_OF_FORMAT_1} format_1;
+DROP TABLE format_1;
+"""
 
 # SQLite assembles each event's JSON, so that Python parses once, or not at all for an export.
-EVENT_JSON = """'{"id":"' || id || '","type":' || json_quote(type) || ',"v":' || v
+EVENT_JSON = checksums.verified(
+    """'{"id":"' || id || '","type":' || json_quote(type) || ',"v":' || v
     || ',"time":"' || time || '","body":' || body || '}'"""
+)
 SELECT_EVENTS = f"SELECT seq, {EVENT_JSON} FROM events"
 SELECT_ALIASES = f"{SELECT_EVENTS} WHERE type = '{ALIAS_TYPE}' ORDER BY seq"
 SELECT_AFTER = f"{SELECT_EVENTS} WHERE seq > ? ORDER BY seq LIMIT ?"
@@ -90,24 +104,27 @@ def open_for_writing(path: str) -> apsw.Connection:
     db.pragma("journal_mode", "wal")
     db.pragma("synchronous", "full")
     db.pragma("cache_size", -4000)
-    if not found:
-        _create(db)
+    _bring_up_to_date(db, path)
     return db
 
 
 def open_copy(path: str) -> apsw.Connection:
     """A log that no daemon serves, made if need be. Without a WAL it is one whole file."""
     db = sqlite.open_writable(path)
-    if not check_version(path, db):
-        _create(db)
+    _bring_up_to_date(db, path)
     return db
 
 
 def open_for_reading(path: str) -> apsw.Connection:
     exists(path)
     db = sqlite.open_readonly(path)
-    if not check_version(path, db):
+    checksums.register(db, path)
+    found = check_version(path, db)
+    if not found:
         _refuse_if_lost(path)
+    if found == 1:  # a reader cannot migrate it
+        db.pragma("temp_store", "memory")
+        db.execute(f"CREATE TEMP VIEW events AS {_ROWS_OF_FORMAT_1} main.events")
     return db
 
 
@@ -150,9 +167,18 @@ def page_of(db: apsw.Connection, sql: str, *bindings: Any) -> list[Any]:
     return page
 
 
-def _create(db: apsw.Connection) -> None:
+def _bring_up_to_date(db: apsw.Connection, path: str) -> None:
+    """In one transaction, so that a crash leaves the old format whole."""
+    checksums.register(db, path)
+    found = check_version(path, db)
+    if found == LOG_VERSION:
+        return
+    if found and (damage := sqlite.value(db, "PRAGMA integrity_check(1)")) != "ok":
+        raise apsw.CorruptError(damage)  # copying the rows would hide it
     with db:
-        db.execute(_SCHEMA).fetchall()
+        db.execute(_FROM_FORMAT_1 if found else _SCHEMA).fetchall()
+    if found:
+        db.execute("VACUUM")
 
 
 def _refuse_if_lost(path: str) -> None:

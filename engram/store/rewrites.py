@@ -9,7 +9,7 @@ import apsw
 import orjson
 
 from buffer.wire import Json
-from engram.store import log_format, sqlite
+from engram.store import checksums, log_format, sqlite
 from engram.store.lineage import blanked, covers
 from engram.store.log import listed
 from engram.store.log_format import PAGE, SELECT_EVENTS
@@ -57,9 +57,7 @@ class Rewrites:
         covered = (sqlite.rows(db, of_memory, memory) for memory in self.tombstones)
         with db:
             for page in log_format.pages(db) if self.redactions else covered:
-                for event in self.changed(_parsed(page)):
-                    body = orjson.dumps(event["body"]).decode()
-                    db.execute("UPDATE events SET body = ? WHERE id = ?", (body, event["id"]))
+                db.execute(checksums.SET_BODIES, (checksums.rows(self.changed(_parsed(page))),))
             refs = sqlite.rows(db, SELECT_ORIGINS) if self.redactions else []
             db.executemany(RENAME_ORIGIN, renamed_origins(self.redactions, refs))
 

@@ -17,7 +17,7 @@ import orjson
 
 from buffer.errors import Refused
 from buffer.wire import Json
-from engram.store import foreign
+from engram.store import checksums, foreign
 from engram.store.log_format import PAGE, PAGE_CHARACTERS
 
 _PAGE_BYTES = 4096  # SQLite's default, which Engram never changes
@@ -146,6 +146,8 @@ def _event(row: bytes) -> Json:
         end = start + ((serial_type - 13) // 2 if is_text else _INTEGER_BYTES[serial_type])
         raw, start = row[start:end], end
         columns.append(raw.decode() if is_text else int.from_bytes(raw) or int(serial_type == 9))
-    _, id_, event_type, version, time, _, body = columns
+    _, id_, event_type, version, time, memory, body, *checksum = columns  # format 1 has none
+    if checksum not in ([], [checksums.of((id_, event_type, version, time, memory or None, body))]):
+        raise ValueError("the row does not match its checksum")
     event = {"id": id_, "type": event_type, "v": version, "time": time}
     return foreign.checked(event | {"body": orjson.loads(str(body))})

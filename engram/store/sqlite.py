@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 BUSY_MILLISECONDS = 5000
 DAMAGE = (apsw.CorruptError, apsw.NotADBError)
+# With what a garbled schema or text raises, though a sound file can too.
+UNREADABLE = (*DAMAGE, apsw.SQLError, apsw.IOError, UnicodeDecodeError)
 SUFFIXES = ("-wal", "-shm", "-journal", "")  # of the files that make up one database
 # Binds a list of any length, as one JSON parameter.
 IN_LIST = "IN (SELECT value FROM json_each(?))"

@@ -185,7 +185,9 @@ def test_memory_for_a_plain_archive_does_not_grow_with_the_home(box):
     box.engram("stop")
     copies = """
         WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 300) INSERT INTO events
-        SELECT NULL, printf('%032x', i), type, v, time, memory, body FROM n, events WHERE id = ?
+        SELECT NULL, printf('%032x', i), type, v, time, memory, body,
+        crc32(CAST(concat(printf('%032x', i), type, v, time, memory, body) AS BLOB))
+        FROM n, events WHERE id = ?
     """
     log = archive.log_format.open_for_writing(box.home.log)
     log.execute(copies, (draft,))

@@ -6,12 +6,11 @@ import shutil
 from contextlib import closing
 from pathlib import Path
 
-import orjson
 import pytest
 
 from buffer.events import new_event
 from engram.service import repair
-from engram.store import copies, log_format, salvage, sqlite
+from engram.store import checksums, copies, log_format, salvage, sqlite
 from tests.sandbox import texts
 
 PAGE = 4096
@@ -25,8 +24,7 @@ def fill(home, lengths):
             body = {"text": f"{number} 東京 ".ljust(length, "x"), "kind": "note", "agent": "a"}
             event = new_event("observed", body | {"source": "s", "trust": "evidence"})
             event["body"]["memory"] = event["id"]
-            row = *list(event.values())[:4], event["id"], orjson.dumps(event["body"]).decode()
-            log.execute("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?)", row)
+            sqlite.rows(log, checksums.INSERT, checksums.rows([event]))
             events.append(event)
     return log, events
 
