@@ -1,6 +1,7 @@
 """Every test runs in a scratch HOME, with no agent's variables, and leaves no daemon behind."""
 
 import os
+import signal
 import tempfile
 from itertools import count
 from pathlib import Path
@@ -14,6 +15,16 @@ from tests.sandbox import BIN, WORDS_ONLY, Sandbox
 CACHE = Path(tempfile.gettempdir()) / f"engram-tests-{os.getuid()}"
 _SETTING_PREFIXES = ("ENGRAM_", "XDG_", "CLAUDE", "CODEX", "CURSOR", "GEMINI", "GIT_CONFIG")
 _SETTINGS = (*caller.AGENT_VARIABLES, *caller.TERMINAL_VARIABLES, "NO_COLOR", "HISTFILE", "ZDOTDIR")
+
+
+def pytest_configure():
+    """`nohup` and `&` ignore signals, and the programs that tests start would inherit that.
+
+    A handler that does nothing keeps the run itself as deaf as it was, and is not inherited.
+    """
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(autouse=True)
