@@ -41,6 +41,7 @@ def make_app(service: Service, sessions: Sessions) -> web.Application:
     app = web.Application(middlewares=gates, client_max_size=_LARGEST_FORM)
     app[_SESSIONS] = sessions
     app.on_response_prepare.append(_add_headers)
+    app.on_cleanup.append(_remove_login_files)
     app.router.add_static("/static", Path(__file__).with_name("static"))
     app.router.add_get("/", _signed_out)
     app.router.add_get("/login/{code}", _log_in, allow_head=False)
@@ -59,9 +60,13 @@ async def _log_in(request: web.Request) -> web.Response:
         path=session.root,
         max_age=SESSION_SECONDS,
         httponly=True,
-        samesite="Lax",
+        samesite="Lax",  # a strict one is not sent on the way from the login file
     )
     return response
+
+
+async def _remove_login_files(app: web.Application) -> None:
+    app[_SESSIONS].remove_files()
 
 
 async def _log_out(request: web.Request) -> web.Response:

@@ -8,6 +8,7 @@ import time
 from dataclasses import dataclass, field
 
 from buffer.wire import Json
+from engram.web import login_file
 
 LINK_SECONDS = 300
 SESSION_SECONDS = 12 * 3600
@@ -36,14 +37,28 @@ class Sessions:
     def __init__(self) -> None:
         self._invited: dict[str, Session] = {}
         self._started: dict[str, Session] = {}
+        self._files: dict[str, str] = {}  # by the code that each holds
 
     def invite(self, *, person: bool, asker: str) -> str:
         code = secrets.token_hex(24)
         self._invited[code] = Session(person, asker, time.time() + LINK_SECONDS)
         return code
 
+    def keep_file(self, code: str, path: str) -> None:
+        """It is removed when its link is used or withdrawn."""
+        self._files[code] = path
+
+    def remove_file(self, code: str) -> None:
+        if path := self._files.pop(code, None):
+            login_file.remove(path)
+
+    def remove_files(self) -> None:
+        for code in list(self._files):
+            self.remove_file(code)
+
     def start(self, code: str) -> Session | None:
         self._drop_expired()
+        self.remove_file(code)
         if session := self._invited.pop(code, None):
             session.expires = time.time() + SESSION_SECONDS
             self._started[session.path] = session
@@ -58,6 +73,7 @@ class Sessions:
         self._started.pop(session.path, None)
 
     def end_all(self) -> None:
+        self.remove_files()
         self._invited.clear()
         self._started.clear()
 

@@ -17,16 +17,19 @@ def ui(args: Json) -> None:
     if args["close"]:
         shared.output(args, shared.do("ui-close"), lambda answer: answer["status"])
         return
-    link = shared.do("ui", {"port": args["port"]})
+    for_browser = not (args["json"] or args["no_browser"])
+    link = shared.do("ui", {"port": args["port"], "file": for_browser})
     shared.output(args, link, lambda _: link["url"])
     if args["json"]:
         return
     minutes = link["expires_in"] // 60
     warn(f"The link works once, within {minutes} minutes." + _READ_ONLY * link["read_only"])
-    if not (link["read_only"] or args["no_browser"]):
+    if "file" in link:
         import webbrowser
+        from pathlib import Path
 
-        webbrowser.open(link["url"])
+        warn("If no page opens, paste the link into your browser.")
+        webbrowser.open(Path(link["file"]).as_uri())
 
 
 COMMAND = Command(

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from buffer.wire import Json
 from engram.recall import params as read
 from engram.service.registry import LOCAL, Request, job, operation
+from engram.web import login_file
 from engram.web.sessions import LINK_SECONDS, Sessions
 
 if TYPE_CHECKING:
@@ -32,11 +33,13 @@ async def ui(service: Service, request: Request) -> Json:
             port = await listeners.listen(name, make_app(service, _sessions), port=wanted)
             _listening.add(name)
         code = _sessions.invite(person=request.person, asker=request.agent)
-    return {
-        "url": f"http://{listeners.LOOPBACK}:{port}/login/{code}",
-        "read_only": not request.person,
-        "expires_in": LINK_SECONDS,
-    }
+    url = f"http://{listeners.LOOPBACK}:{port}/login/{code}"
+    link: Json = {"url": url, "read_only": not request.person, "expires_in": LINK_SECONDS}
+    if request.person and request.params.get("file"):
+        link["file"] = await asyncio.to_thread(login_file.write, service.home, url)
+        _sessions.keep_file(code, link["file"])
+        asyncio.get_running_loop().call_later(LINK_SECONDS, _sessions.remove_file, code)
+    return link
 
 
 @operation("ui-close", LOCAL)
@@ -50,6 +53,7 @@ async def close(service: Service, request: Request) -> Json:
 async def close_if_unused(service: Service) -> None:
     from engram.net import listeners
 
+    await asyncio.to_thread(login_file.remove_older, service.home, LINK_SECONDS)
     async with _changing:
         while _listening and not _sessions.in_use():
             await listeners.close(_listening.pop())

@@ -1,6 +1,8 @@
 """Who gets into the page, and what they may do there."""
 
 import json
+import os
+import re
 import socket
 from urllib.parse import urlsplit
 
@@ -8,6 +10,10 @@ import pytest
 
 from engram.web import sessions
 from tests.browser import Visitor
+
+
+def login_files(box):
+    return list(box.folder.glob("engram-login-*"))
 
 
 def trust_of(box, id_):
@@ -87,9 +93,34 @@ def test_only_a_person_at_a_terminal_gets_a_link_that_can_rule(box):
     assert "read-only" in box.engram("ui", env={"BROWSER": str(browser)}).stderr
     assert not opened.exists()
     shown = box.at_terminal("engram", "ui", env={"BROWSER": str(browser)}).stdout
-    assert opened.read_text() in shown
-    Visitor(opened.read_text()).post("do/confirm", id=saved["id"])
+    (file,) = login_files(box)
+    link = re.search(r"http://\S+", shown)[0]
+    assert (opened.read_text(), file.stat().st_mode & 0o777) == (file.as_uri(), 0o600)
+    assert link in file.read_text()
+    assert link.rpartition("/")[2] not in file.name
+    Visitor(link).post("do/confirm", id=saved["id"])
+    assert login_files(box) == []
     assert trust_of(box, saved["id"]) == "confirmed"
+
+
+def test_no_login_file_outlives_its_link(box):
+    box.at_terminal("engram", "ui", "--no-browser")
+    box.call("ui", file=True)
+    assert login_files(box) == []
+    for ending in (["ui", "--close"], ["stop"]):
+        box.call("ui", person=True, file=True)
+        assert len(login_files(box)) == 1
+        box.engram(*ending)
+        assert login_files(box) == []
+
+    left = box.call("ui", person=True, file=True)["file"]
+    box.kill()
+    users_own = box.folder / "engram-login-notes.html"
+    users_own.touch()
+    for path in (left, users_own):
+        os.utime(path, (1, 1))
+    box.engram("ui", "--close")
+    assert login_files(box) == [users_own]
 
 
 def test_the_port_can_be_chosen_and_closed(box):

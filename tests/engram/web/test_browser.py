@@ -1,6 +1,7 @@
 """The page in real Chromium."""
 
 import re
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -40,6 +41,18 @@ def press(page, key, then):
     page.keyboard.press(key)
     expect(page.locator("body")).to_contain_text(then)
     page.wait_for_load_state()
+
+
+def test_the_login_file_signs_the_browser_in(box, browser):
+    box.save("Staging listens on 6543")
+    file = Path(box.call("ui", person=True, file=True)["file"])
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto(file.as_uri(), wait_until="commit")
+        expect(page.locator("body")).to_contain_text("Staging listens on 6543")
+        page.reload()
+        expect(page.locator("body")).to_contain_text("Staging listens on 6543")
+    assert not file.exists()
 
 
 def test_the_timeline_is_live_and_search_follows_the_keys(box, page):
