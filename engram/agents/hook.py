@@ -29,6 +29,7 @@ _EVENTS = {
 }
 _CONVERSATION_FIELDS = ("conversation_id", "session_id", "sessionId", "transcript_path")
 _PROMPT_CHARACTERS_SENT = 8000
+_LONGEST_PAYLOAD = 16 * 1024 * 1024
 
 
 def run_hook(home: Home, typed_agent: str, typed_event: str) -> None:
@@ -75,7 +76,9 @@ def _give_up_after(seconds: float) -> None:
 
 
 def _payload() -> Json:
-    given = b"" if os.isatty(0) else sys.stdin.buffer.read()
+    given = b"" if os.isatty(0) else sys.stdin.buffer.read(_LONGEST_PAYLOAD + 1)
+    if len(given) > _LONGEST_PAYLOAD:
+        raise Refused(f"standard input is over the limit of {_LONGEST_PAYLOAD >> 20} MiB")
     try:
         payload = wire.loads(given.removeprefix(b"\xef\xbb\xbf").strip() or b"{}")
     except ValueError as error:

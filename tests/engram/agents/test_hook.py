@@ -147,3 +147,9 @@ def test_hooks_give_up_on_a_hung_daemon_and_on_input_that_never_ends(box):
     argv = ["engram", "hook", "codex", "start"]
     with subprocess.Popen(argv, stdin=subprocess.PIPE, env=os.environ | box.env) as waiting:
         assert waiting.wait(30) == 0
+
+
+def test_endless_input_is_refused(box):
+    command = "ulimit -v 4000000; exec engram hook codex prompt < /dev/zero"
+    done = box.run("sh", "-c", command, env=PATIENT)
+    assert (done.stdout, "over the limit of 16 MiB" in done.stderr) == ("", True)

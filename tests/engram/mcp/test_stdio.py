@@ -7,6 +7,7 @@ from itertools import count
 import pytest
 
 from engram.mcp.replies import MAX_REPLY_BYTES
+from engram.mcp.stdio import MAX_LINE_BYTES
 from tests.mcp_client import ToolFailed, mcp_session
 from tests.sandbox import eventually, texts
 
@@ -147,3 +148,20 @@ def test_a_stateless_client_is_asked_for_its_roots_too(box):
     version, result = asyncio.run(remember())
     assert version >= "2026-07-28"
     assert json.loads(result.content[0].text)["project"] == "shop"
+
+
+def test_an_endless_line_is_refused(box):
+    done = box.run("sh", "-c", "ulimit -v 4000000; exec engram mcp < /dev/zero", code=1)
+    error = {"code": -32600, "message": "a message is over the limit of 16 MiB"}
+    assert json.loads(done.stdout) == {"jsonrpc": "2.0", "id": None, "error": error}
+    assert "limit of 16 MiB" in done.stderr
+
+
+def test_a_line_at_the_limit_is_served(box):
+    ping = b'{"jsonrpc": "2.0", "id": "long", "method": "ping"}'
+    with mcp_session(box) as session:
+        session.write(ping.ljust(MAX_LINE_BYTES))
+        assert session.receive()["id"] == "long"
+        session.write(ping.ljust(MAX_LINE_BYTES + 1))
+        assert session.receive()["error"]["code"] == -32600
+        assert session.process.wait() == 1
