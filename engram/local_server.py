@@ -5,9 +5,13 @@ from __future__ import annotations
 import ipaddress
 from urllib.parse import urlsplit
 
-from buffer.errors import Refused
+import orjson
+
+from buffer.errors import Refused, Unavailable
+from buffer.wire import Json
 
 _RELAYED = "{} is routed to a cloud service, so it would send your text away"
+_NO_SUCH_ROUTE = (400, 404, 405, 501)  # the server is not Ollama, or does not have the model
 
 
 def checked_url(url: str, model: str, *, allow_remote: bool) -> str:
@@ -29,10 +33,36 @@ def checked_url(url: str, model: str, *, allow_remote: bool) -> str:
     return url.rstrip("/")
 
 
-def refuse_relayed(model: str, shown: object) -> None:
-    """A copy of a cloud model can have any name. `shown` is Ollama's answer at `/api/show`."""
-    if isinstance(shown, dict) and (shown.get("remote_host") or shown.get("remote_model")):
+def checked_model(model: str, status: int, shown: object) -> Json:
+    """What Ollama's `/api/show` says of a model that may see text. Other servers say nothing.
+
+    A copy of a cloud model can have any name, so a server that fails to answer is sent no text.
+    """
+    if status in _NO_SUCH_ROUTE:
+        return {}
+    if status != 200 or not isinstance(shown, dict):
+        cause = reason_in(shown) if status != 200 else ", but no JSON object"
+        raise Unavailable(
+            f"cannot tell whether {model} runs locally: /api/show answered {status}{cause}"
+        )
+    if shown.get("remote_host") or shown.get("remote_model"):
         raise Refused(_RELAYED.format(model))
+    return shown
+
+
+def reason_in(reply: object) -> str:
+    """A server's own words for a failure, to follow its status."""
+    match reply:
+        case {"error": {"message": str(reason)} | str(reason)}:
+            return f": {reason[:200]}"
+    return ""
+
+
+def json_in(content: bytes | bytearray) -> object:
+    try:
+        return orjson.loads(content)
+    except orjson.JSONDecodeError:
+        return None
 
 
 def is_loopback(host: str) -> bool:

@@ -3,53 +3,65 @@
 from __future__ import annotations
 
 import aiohttp
-import orjson
 
 from buffer.errors import EngramError, Refused, Unavailable
 from buffer.wire import Json
+from engram.distil.quality import breaks_off
 from engram.distil.settings import Settings
-from engram.local_server import refuse_relayed
+from engram.local_server import checked_model, json_in, reason_in
 
 _LONGEST_REPLY_BYTES = 8 * 1024 * 1024
-_LONGEST_REPLY_TOKENS = 2048  # leaves room for a model that thinks first
+_REPLY_TOKENS = (2048, 4096, 8192)  # more after each failure, for a model that thinks first
 _CONNECT_SECONDS = 10
 _CAUSED_BY_THE_PROMPT = (400, 413, 422, 500)
-_NO_SUCH_ROUTE = (400, 404, 405, 501)
+_NATURAL_ENDS = (None, "", "stop", "eos", "eos_token", "end_turn", "stop_sequence")
 
 
 class PromptFailed(EngramError):
     """This prompt got no answer, though another might."""
 
+    tries = 16  # over about six days
 
-async def complete(settings: Settings, messages: list[Json], schema: Json) -> str:
-    await _refuse_relayed_model(settings)
+
+class Unfinished(PromptFailed):
+    """The reply was cut off or filtered. At temperature 0, only more room can change that."""
+
+    tries = len(_REPLY_TOKENS)
+
+
+async def complete(settings: Settings, messages: list[Json], schema: Json, failures: int) -> str:
+    status, shown = await _post(settings, "/api/show", {"model": settings.model})
+    thinks = "thinking" in str(checked_model(settings.model, status, shown).get("capabilities"))
+    tokens = _REPLY_TOKENS[min(failures, len(_REPLY_TOKENS) - 1)]
     request = {
         "model": settings.model,
         "messages": messages,
         "temperature": 0,
-        "max_tokens": _LONGEST_REPLY_TOKENS,
+        "max_tokens": tokens,
         "stream": False,
         "response_format": {
             "type": "json_schema",
             "json_schema": {"name": "notes", "strict": True, "schema": schema},
         },
     }
-    status, reply = await _post(settings, "/v1/chat/completions", request)
+    at_once = {"reasoning_effort": "none"} if thinks else {}  # Ollama thinks unless told not to
+    status, reply = await _post(settings, "/v1/chat/completions", request | at_once)
+    if status == 400 and at_once:  # a model or version that cannot be told
+        status, reply = await _post(settings, "/v1/chat/completions", request)
     if status != 200:
         failure = PromptFailed if status in _CAUSED_BY_THE_PROMPT else Unavailable
-        raise failure(f"{settings.url} answered {status}{_reason(reply)}")
+        raise failure(f"{settings.url} answered {status}{reason_in(reply)}")
     match reply:
-        case {"choices": [{"message": {"content": str() | None as content}}, *_]}:
-            return content or ""
+        case {"choices": [{"finish_reason": "length"}, *_]}:
+            raise Unfinished(f"the reply hit the cap of {tokens:,} tokens, or the context's end")
+        case {"choices": [{"finish_reason": reason}, *_]} if reason not in _NATURAL_ENDS:
+            raise Unfinished(f"the reply was stopped: {str(reason)[:40]}")
+        case {"choices": [{"message": dict(message)}, *_]}:
+            if isinstance(content := message.get("content") or "", str):
+                if breaks_off(content):
+                    raise Unfinished("the reply was empty, or broke off")
+                return content
     raise Unavailable(f"{settings.url} did not answer as an OpenAI-style chat server does")
-
-
-async def _refuse_relayed_model(settings: Settings) -> None:
-    """Ollama is asked before it sees any text."""
-    status, shown = await _post(settings, "/api/show", {"model": settings.model})
-    if status != 200 and status not in _NO_SUCH_ROUTE:
-        raise Unavailable(f"{settings.url} answered {status}{_reason(shown)}")
-    refuse_relayed(settings.model, shown)
 
 
 async def _post(settings: Settings, path: str, body: Json) -> tuple[int, object]:
@@ -72,14 +84,4 @@ async def _post(settings: Settings, path: str, body: Json) -> tuple[int, object]
         raise PromptFailed(f"{settings.url} gave no answer within {waited}") from error
     if 300 <= response.status < 400:
         raise Refused(f"{settings.url} answered with a redirect, which is never followed")
-    try:
-        return response.status, orjson.loads(content)
-    except orjson.JSONDecodeError:
-        return response.status, None
-
-
-def _reason(reply: object) -> str:
-    match reply:
-        case {"error": {"message": str(reason)} | str(reason)}:
-            return f": {reason[:200]}"
-    return ""
+    return response.status, json_in(content)

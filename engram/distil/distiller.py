@@ -43,7 +43,8 @@ class Distiller:
         """Do the next job, if there is one."""
         await self._follow_the_log()
         quiet_since = math.inf if self.hurry else time.time() - settings.idle_seconds
-        if not (ids := await asyncio.to_thread(self._queue.next_job, quiet_since)):
+        ids, failures = await asyncio.to_thread(self._queue.next_job, quiet_since)
+        if not ids:
             return False
         exchanges = await self._current(ids)
         if gone := set(ids) - {each.id for each in exchanges}:
@@ -52,9 +53,10 @@ class Distiller:
         texts = _fitting(exchanges, settings.prompt_characters)
         exchanges, ids = exchanges[: len(texts)], ids[: len(texts)]
         try:
-            counts = await self._distil(settings, exchanges, texts)
-        except chat.PromptFailed:
-            await asyncio.to_thread(self._queue.postpone, ids)
+            counts = await self._distil(settings, exchanges, texts, failures)
+        except chat.PromptFailed as failure:
+            counted = {"unfinished": int(isinstance(failure, chat.Unfinished))}
+            await asyncio.to_thread(self._queue.postpone, ids, failure.tries, counted)
             raise
         if counts is not None:
             await asyncio.to_thread(self._queue.finish, ids, {"distilled": len(ids), **counts})
@@ -99,14 +101,14 @@ class Distiller:
         return [current[id_] for id_ in ids if id_ in current]
 
     async def _distil(
-        self, settings: Settings, exchanges: list[Version], texts: list[str]
+        self, settings: Settings, exchanges: list[Version], texts: list[str], failures: int
     ) -> Counter[str] | None:
         """None if an exchange changed while the model worked, so that the job must start over."""
         service, ids = self._service, [each.id for each in exchanges]
         job = f"distilled:{fingerprint(*ids)}"
         if await service.log.events_of([key_id(None, f"{job}:0")]):
             return Counter()  # its notes were committed, and then the daemon died
-        output = await chat.complete(settings, prompt.messages(texts), prompt.SCHEMA)
+        output = await chat.complete(settings, prompt.messages(texts), prompt.SCHEMA, failures)
         earlier = await self._notes_of_thread(exchanges[0].body.get("thread", ""))
 
         def checked() -> tuple[list[Json], Counter[str]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -29,6 +30,20 @@ class Note:
     type: str
     text: str
     sources: list[int]  # positions among the exchanges
+
+
+def breaks_off(output: str) -> bool:
+    """Not every server says that it cut a reply."""
+    answer = _WRAPPING.sub("", output).strip()
+    return not answer or (answer.startswith(("{", "<think>")) and not _closes(answer))
+
+
+def _closes(answer: str) -> bool:
+    try:
+        json.JSONDecoder().raw_decode(answer)
+    except (ValueError, RecursionError):
+        return False
+    return True
 
 
 def checked_notes(

@@ -6,6 +6,7 @@ import os
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from typing import NamedTuple
 
 import apsw
 
@@ -31,6 +32,12 @@ PRAGMA user_version = {_VERSION};
 """
 _LONGEST_PAUSE_SECONDS = 86_400
 _EXCHANGES_A_JOB = 50
+_SET_ASIDE = 1e18  # a `retry_at` that never comes
+
+
+class Job(NamedTuple):
+    ids: list[str]
+    failures: int
 
 
 class Queue:
@@ -50,36 +57,41 @@ class Queue:
         with self._writing() as db:
             db.execute(f"DELETE FROM exchanges WHERE id {IN_LIST} AND NOT done", (listed(ids),))
 
-    def next_job(self, quiet_since: float) -> list[str]:
-        """The first waiting exchanges of the newest conversation that has finished."""
+    def next_job(self, quiet_since: float) -> Job:
+        """The first waiting exchanges of the newest conversation that has finished.
+
+        One that has failed goes alone: its reply is shorter, and it takes no other down with it.
+        """
         with self._writing() as db:
             found = sqlite.rows(
                 db,
-                f"""SELECT id FROM exchanges WHERE NOT done AND retry_at <= ?1 AND conversation = (
+                f"""SELECT id, failures FROM exchanges
+                WHERE NOT done AND retry_at <= ?1 AND conversation = (
                     SELECT conversation FROM exchanges WHERE NOT done GROUP BY conversation
                     HAVING max(at) <= ?2 AND min(retry_at) <= ?1
                     ORDER BY min(failures), max(at) DESC LIMIT 1
-                ) ORDER BY at, id LIMIT {_EXCHANGES_A_JOB}""",
+                ) ORDER BY failures, at, id LIMIT {_EXCHANGES_A_JOB}""",
                 *(time.time(), quiet_since),
             )
-        return [id_ for (id_,) in found]
+        if found and found[0][1]:
+            return Job([found[0][0]], found[0][1])
+        return Job([id_ for id_, failures in found if not failures], 0)
 
     def finish(self, ids: Sequence[str], counts: Mapping[str, int]) -> None:
         with self._writing() as db:
             db.execute(f"UPDATE exchanges SET done = 1 WHERE id {IN_LIST}", (listed(ids),))
-            db.executemany(
-                "INSERT INTO counts VALUES (?1, ?2) ON CONFLICT DO UPDATE SET count = count + ?2",
-                counts.items(),
-            )
+            _count(db, counts)
 
-    def postpone(self, ids: Sequence[str]) -> None:
+    def postpone(self, ids: Sequence[str], tries: int, counts: Mapping[str, int]) -> None:
         """Twice as long after each failure, so that one bad prompt holds up no other."""
         with self._writing() as db:
             db.execute(
-                "UPDATE exchanges SET failures = failures + 1, retry_at = ? + "
-                f"min(60 << min(failures, 20), {_LONGEST_PAUSE_SECONDS}) WHERE id {IN_LIST}",
-                (time.time(), listed(ids)),
+                "UPDATE exchanges SET failures = failures + 1, "
+                "retry_at = iif(failures + 1 >= ?, ?, "
+                f"? + min(60 << failures, {_LONGEST_PAUSE_SECONDS})) WHERE id {IN_LIST}",
+                (tries, _SET_ASIDE, time.time(), listed(ids)),
             )
+            _count(db, counts)
 
     def retry_now(self) -> None:
         with self._writing() as db:
@@ -96,7 +108,10 @@ class Queue:
                     db,
                     "SELECT name, count FROM counts "
                     "UNION ALL SELECT 'pending', count(*) FROM exchanges WHERE NOT done UNION ALL "
-                    "SELECT 'failed', count(*) FROM exchanges WHERE NOT done AND failures",
+                    "SELECT 'failed', count(*) FROM exchanges WHERE NOT done AND failures "
+                    "UNION ALL SELECT 'set_aside', count(*) FROM exchanges "
+                    "WHERE NOT done AND retry_at = ?",
+                    _SET_ASIDE,
                 )
             )
 
@@ -118,3 +133,10 @@ class Queue:
                 yield db
         except apsw.Error as error:
             raise Unavailable(f"{self.path} cannot be used: {error}") from error
+
+
+def _count(db: apsw.Connection, counts: Mapping[str, int]) -> None:
+    db.executemany(
+        "INSERT INTO counts VALUES (?1, ?2) ON CONFLICT DO UPDATE SET count = count + ?2",
+        counts.items(),
+    )

@@ -13,7 +13,7 @@ import orjson
 from buffer.errors import Unavailable
 from buffer.wire import Json
 from engram.index.vectors import Floats
-from engram.local_server import checked_url, refuse_relayed
+from engram.local_server import checked_model, checked_url, json_in, reason_in
 from engram.recall.model import ModelSettings, unit, unrelated_cosine, windows
 
 _WINDOW_CHARACTERS, _WINDOW_STEP = 800, 640
@@ -27,9 +27,7 @@ class ServerModel:
         base = checked_url(settings.url, settings.model, allow_remote=settings.allow_remote)
         self._url = urlsplit(base.removesuffix("/v1"))
         status, shown = self._post("/api/show", {"model": settings.model}, _QUESTION_TIMEOUT)
-        if status >= 500:
-            raise self._failure(f"HTTP {status}")
-        refuse_relayed(settings.model, shown)
+        checked_model(settings.model, status, shown)
         self.dimensions = len(self.passages("probe")[0])
         self.fingerprint = f"{settings.model}\0{self.dimensions}\0{settings.document_prefix}"
         self.floor = unrelated_cosine(self)
@@ -53,7 +51,7 @@ class ServerModel:
         asked = {"model": self._settings.model, "input": texts}
         status, reply = self._post("/v1/embeddings", asked, timeout)
         if status != 200:
-            raise self._failure(f"HTTP {status}")
+            raise self._failure(f"HTTP {status}{reason_in(reply)}")
         try:
             items = sorted(reply["data"], key=lambda item: item["index"])
             vectors = np.array([item["embedding"] for item in items], np.float32)
@@ -65,14 +63,13 @@ class ServerModel:
         return unit(vectors)
 
     def _post(self, path: str, body: Json, timeout: float) -> tuple[int, Any]:
-        """The status, and with 200, the JSON."""
         url, headers = self._url, {"Content-Type": "application/json"}
         kind = http.client.HTTPSConnection if url.scheme == "https" else http.client.HTTPConnection
         try:
             with closing(kind(url.netloc, timeout=timeout)) as connection:
                 connection.request("POST", url.path + path, orjson.dumps(body), headers)
                 reply = connection.getresponse()
-                return reply.status, orjson.loads(reply.read()) if reply.status == 200 else None
+                return reply.status, json_in(reply.read())
         except (OSError, http.client.HTTPException, ValueError) as error:
             raise self._failure(error) from error
 

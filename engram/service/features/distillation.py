@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from engram.service.core import Service
 
 _JOB = "distillation"
+_COUNTS = ("pending", "failed", "set_aside", "unfinished", "distilled", "notes")
 
 
 @cache
@@ -73,9 +74,7 @@ def distillation_state(home: Home) -> Json:
     if not settings:
         return {}
     counts = Queue(home).counts()
-    state: Json = {
-        name: counts.get(name, 0) for name in ("pending", "failed", "distilled", "notes")
-    }
+    state: Json = {name: counts.get(name, 0) for name in _COUNTS}
     dropped = {reason: counts.get(reason, 0) for reason in REASONS}
     summary = (
         f"{settings.model}: {plural(state['notes'], 'note')} "
@@ -84,5 +83,10 @@ def distillation_state(home: Home) -> Json:
     )
     state |= {"model": settings.model, "dropped": dropped, "summary": summary}
     what = f"{settings.model} failed on {plural(state['failed'], 'exchange')}"
+    if state["unfinished"]:
+        what += f"; replies cut off, filtered or empty so far: {state['unfinished']:,}"
     remedy = "they are tried again later; `engram distil` does so now, and shows the cause"
+    if state["set_aside"]:
+        what += f"; {state['set_aside']:,} set aside"
+        remedy = "`engram distil` tries them again and shows the cause; another model may do better"
     return {"distil": state, "problems": [problem(what, remedy)] if state["failed"] else []}

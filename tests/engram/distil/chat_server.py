@@ -16,6 +16,7 @@ class ChatServer(ThreadingHTTPServer):
         self.redirect_to = None
         self.requests = []
         self.prompts = []
+        self.bodies = []
         self.may_answer = threading.Event()
         self.may_answer.set()
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
@@ -32,8 +33,9 @@ class ChatServer(ThreadingHTTPServer):
         self.server_close()
 
 
-def completion(content):
-    return 200, {"choices": [{"message": {"role": "assistant", "content": content}}]}
+def completion(content, finish_reason="stop"):
+    message = {"role": "assistant", "content": content}
+    return 200, {"choices": [{"message": message, "finish_reason": finish_reason}]}
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -47,6 +49,7 @@ class _Handler(BaseHTTPRequestHandler):
             status, answer = 307, {}
         else:
             exchanges = json.loads(body["messages"][-1]["content"])
+            server.bodies.append(body)
             server.prompts.append(exchanges)
             server.may_answer.wait(120)
             status, answer = server.reply(exchanges)

@@ -1,10 +1,14 @@
 import json
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from buffer.errors import EngramError, Refused
+from engram.distil.queue import Queue
 from engram.distil.settings import read_settings
+from engram.recall.model import ModelSettings
+from engram.recall.server_model import ServerModel
 from tests.engram.distil.chat_server import ChatServer, completion
 from tests.sandbox import WORDS_ONLY, eventually, texts
 
@@ -157,6 +161,70 @@ def test_a_failing_prompt_is_visible_holds_up_no_other_and_is_tried_again(box, s
     server.reply = lambda exchanges: completion("I am not JSON")
     assert box.call("distil")["dropped"]["schema"] == 1
     assert box.call("status")["health"] == "ok"
+
+
+@pytest.mark.parametrize(
+    ("content", "reason", "cause"),
+    [
+        ("", "length", "cap of 2,048 tokens"),
+        (json.dumps({"notes": [POOL_NOTE]}), "length", "cap of 2,048 tokens"),
+        (None, "content_filter", "stopped: content_filter"),
+        ('{"notes": []}', "abort", "stopped: abort"),
+        (None, "stop", "empty"),
+        ("<think>First, the pool", None, "broke off"),
+        ('{"notes": [{"type": "fact", "text": "The"}', None, "broke off"),
+    ],
+)
+def test_an_unfinished_reply_leaves_its_exchange_waiting(box, server, content, reason, cause):
+    healthy, server.reply = server.reply, lambda exchanges: completion(content, reason)
+    converse(box, POOL, at=None)
+    with pytest.raises(EngramError, match=cause):
+        box.call("distil")
+    box.kill()
+    status = box.call("status")
+    assert (status["distil"]["pending"], status["distil"]["distilled"], notes(box)) == (1, 0, [])
+    assert "cut off, filtered or empty" in str(status["problems"])
+    server.reply = healthy
+    assert box.call("distil")["notes"] == 1
+    assert box.call("status")["health"] == "ok"
+
+
+def test_a_reply_that_is_always_cut_gets_more_room_and_is_then_set_aside(box, server, monkeypatch):
+    healthy = server.reply
+    server.reply = lambda said: completion("", "length") if POOL in said else healthy(said)
+    converse(box, POOL, PORT, at=None)
+    for _ in range(3):
+        with pytest.raises(EngramError, match="cap of"):
+            box.call("distil")
+    asked = zip(server.prompts, server.bodies, strict=True)
+    assert [body["max_tokens"] for said, body in asked if POOL in said] == [2048, 4096, 8192]
+    assert [note["text"] for note in notes(box)] == [PORT_NOTE["text"]]
+    assert "1 set aside" in str(box.call("status")["problems"])
+    with monkeypatch.context() as patch:
+        next_year = time.time() + 365 * 86_400
+        patch.setattr(time, "time", lambda: next_year)
+        assert Queue(box.home).next_job(next_year).ids == []
+    server.reply = healthy
+    assert box.call("distil")["pending"] == 0
+
+
+def test_a_thinking_model_is_asked_not_to_if_it_can_be(box, server):
+    healthy, refusal = server.reply, (400, {"error": "invalid think value"})
+    server.shown = 200, {"capabilities": ["completion", "thinking"]}
+    server.reply = lambda said: refusal if len(server.prompts) == 1 else healthy(said)
+    converse(box, POOL)
+    assert box.call("distil")["notes"] == 1
+    assert [body.get("reasoning_effort") for body in server.bodies] == ["none", None]
+
+
+def test_no_text_goes_to_a_server_that_fails_to_say_where_its_model_runs(box, server):
+    converse(box, POOL)
+    for server.shown in [(401, {}), (403, {}), (429, {}), (503, {}), (200, "garbled")]:
+        with pytest.raises(EngramError, match="cannot tell whether tiny runs locally"):
+            box.call("distil")
+        with pytest.raises(EngramError, match="cannot tell whether tiny runs locally"):
+            ServerModel(ModelSettings(model="tiny", url=server.url))
+    assert {path for path, _ in server.requests} == {"/api/show"}
 
 
 def test_nothing_is_lost_while_the_server_is_down(box, server, make_server):
