@@ -104,7 +104,7 @@ def apply_policy(event: Json) -> tuple[Json, list[str]]:
         raise Refused("the key holds a secret, and masking it could merge two memories")
     if not clean["text"].strip():
         raise Refused("nothing is left to store: all of the text is <private>")
-    return {**event, "body": clean}, sorted(set(masked))
+    return {**event, "body": clean}, policy.summary(masked)
 
 
 def check_draft(event: Json) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from buffer import caller
+from buffer import caller, policy
 from buffer.errors import Refused
 from buffer.home import Home
 from buffer.lines import read_objects
@@ -17,14 +17,14 @@ _STATUSES = ("buffered", "stored", "duplicate")
 
 def emit_lines(path: str, defaults: Json, *, as_json: bool) -> None:
     home, here, agent = Home(), current_place(), caller.calling_agent()
-    masked: set[str] = set()
+    found_in: dict[str, list[str]] = {}
 
     def checked(fields: Json) -> Json:
         given = {name: value for name, value in fields.items() if value is not None}
         event, found = apply_policy(
             draft(defaults | given, home, source="jsonl", agent=agent, here=here)
         )
-        masked.update(found)
+        found_in[event["id"]] = found
         return event
 
     try:
@@ -34,12 +34,16 @@ def emit_lines(path: str, defaults: Json, *, as_json: bool) -> None:
     if not drafts:
         raise Refused(f"{path} is empty: it holds no memories")
     results = save(home, drafts, passed_policy=True)
+    for event, result in zip(drafts, results, strict=True):
+        if found := found_in[event["id"]]:
+            result["masked"] = found
+    masked = policy.summary([name for found in found_in.values() for name in found])
     statuses = [result["status"] for result in results]
     counts = {status: statuses.count(status) for status in _STATUSES}
     if as_json:
         overall = next(status for status in _STATUSES if counts[status])
-        print_json({"status": overall, **counts, "masked": sorted(masked), "results": results})
+        print_json({"status": overall, **counts, "masked": masked, "results": results})
     else:
         print(", ".join(f"{count} {status}" for status, count in counts.items() if count))
     if masked:
-        warn(f"masked before saving: {', '.join(sorted(masked))}")
+        warn(f"masked before saving: {', '.join(masked)}")

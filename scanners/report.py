@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from buffer.errors import EngramError
+from buffer.policy import private
 from buffer.wire import Json
 from scanners import wording
 
@@ -24,6 +25,8 @@ class Report:
     retired: int = 0  # sections that a changed document no longer has
     reasons: Counter[str] = field(default_factory=Counter)
     errors: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    dropped: int = 0  # characters, after private tags that were never closed
     failed: int = 0
     understood: int = 0  # of the units that were read, those that held something known
     puzzling: int = 0  # and those that held nothing but unknown records
@@ -37,6 +40,11 @@ class Report:
             cause = known or f"{type(error).__name__}: {error}"
             self.errors.append(wording.excerpt(" ".join(f"{place}: {cause}".split()), 500))
 
+    def note_dropped(self, place: str, characters: int) -> None:
+        self.dropped += characters
+        if characters and len(self.notices) < _MOST_ERRORS:
+            self.notices.append(f"{wording.excerpt(place, 500)}: {private.notice(characters)}")
+
     def as_json(self) -> Json:
         return {
             **{name: getattr(self, name) for name in ("source", "files", "unchanged", "found")},
@@ -44,6 +52,8 @@ class Report:
             "retired": self.retired,
             "skipped": self.reasons.total(),
             "reasons": dict(self.reasons.most_common()),
+            "dropped": self.dropped,
+            "notices": self.notices,
             "failed": self.failed,
             "errors": self.errors,
             "format_changed": self.format_changed,

@@ -6,6 +6,7 @@ a text calls for it.
 
 from buffer.policy.masking import mask, scrub
 from buffer.policy.paths import denied
+from buffer.policy.private import summary
 from buffer.policy.vendors import warm
 
-__all__ = ["denied", "mask", "scrub", "warm"]
+__all__ = ["denied", "mask", "scrub", "summary", "warm"]

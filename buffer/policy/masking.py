@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from buffer.errors import Refused
-from buffer.policy import commands, formats, labelled, numbers, vendors
+from buffer.policy import commands, formats, labelled, numbers, private, vendors
 from buffer.policy.names import Label, label_of
-from buffer.policy.private import drop_private
 from buffer.policy.values import is_secret_literal
 from buffer.policy.view import Span, View, marker
 
@@ -23,16 +22,16 @@ _MOST_REMEMBERED = 4096
 
 
 def mask(text: str) -> tuple[str, list[str]]:
-    """The text without private spans and secrets, and the sorted names of what was found."""
+    """The text without private spans and secrets, and the names of what was found."""
     if len(text) < _SHORTEST_TELLING_TEXT or text in _clean:
         return text, []
-    found = set()
-    if "<" in text and (public := drop_private(text)) != text:
-        text = public
-        found.add("private")
+    found: list[str] = []
     # A marker changes the surroundings of what is next to it. Repeating until nothing is found
     # is what makes masking idempotent.
     for _ in range(_MOST_PASSES):
+        if "<" in text and (public := private.public_part(text))[0] != text:
+            text = public[0]
+            found += ["private", private.notice(public[1])]
         view = View(text)
         spans = (
             formats.find(view) + numbers.find(view) + commands.find(view) + labelled.find(view)
@@ -42,29 +41,29 @@ def mask(text: str) -> tuple[str, list[str]]:
                 if len(_clean) >= _MOST_REMEMBERED:
                     _clean.clear()
                 _clean.add(text)
-            return text, sorted(found)
+            return text, private.summary(found) if found else []
         spans = _merged(spans)
-        found.update(name for _, _, name in spans)
+        found += [name for _, _, name in spans]
         text = _replaced(text, spans)
     raise Refused("the text holds secrets that are too tangled to mask")
 
 
 def scrub(value: Any) -> tuple[Any, list[str]]:
     """`mask` over a JSON value, keys included. The value given is not changed."""
-    found: set[str] = set()
+    found: list[str] = []
     try:
-        return _scrubbed(value, None, found), sorted(found)
+        return _scrubbed(value, None, found), private.summary(found)
     except RecursionError:
         raise Refused("the value is nested too deeply") from None
 
 
-def _scrubbed(value: object, label: Label | None, found: set[str]) -> object:
+def _scrubbed(value: object, label: Label | None, found: list[str]) -> object:
     """`label` is what the key above the value says about it."""
     if isinstance(value, str):
         masked, names = mask(value)
-        found.update(names)
+        found.extend(names)
         if label and is_secret_literal(View(masked).text, label):
-            found.add(label.name)
+            found.append(label.name)
             return marker(label.name)
         return masked
     if isinstance(value, dict):
@@ -73,16 +72,16 @@ def _scrubbed(value: object, label: Label | None, found: set[str]) -> object:
         return [_scrubbed(item, label, found) for item in value]
     if isinstance(value, (int, float)) and not isinstance(value, bool):
         if label and label.certain:
-            found.add(label.name)
+            found.append(label.name)
             return marker(label.name)
         if isinstance(value, int) and 10**12 <= value < 10**19 and numbers.is_card(str(value)):
-            found.add(numbers.CARD)
+            found.append(numbers.CARD)
             return marker(numbers.CARD)
     return value
 
 
 def _scrubbed_entries(
-    entries: dict[object, object], outer: Label | None, found: set[str]
+    entries: dict[object, object], outer: Label | None, found: list[str]
 ) -> dict[object, object]:
     # {"name": "DB_PASSWORD", "value": ...} is how environments and headers are often listed.
     if "value" in entries and isinstance(name := entries.get("name"), str):
@@ -93,7 +92,7 @@ def _scrubbed_entries(
         key = _scrubbed(given, None, found)
         while key in result:  # Two masked keys can be equal, and neither entry may be lost.
             copies += 1
-            key = f"{_scrubbed(given, None, found)} ({copies})"
+            key = f"{_scrubbed(given, None, [])} ({copies})"
         label = label_of(key) if isinstance(key, str) else None
         result[key] = _scrubbed(value, outer if key == "value" else label, found)
     return result

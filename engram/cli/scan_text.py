@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from buffer.phrases import plural
+from buffer.policy import private
 from buffer.terminal import one_line, warn
 from buffer.wire import Json
 from engram.cli import shared
@@ -33,6 +34,8 @@ def output(args: Json, reports: list[Json], **more: object) -> int:
             warn(f"{each['source']}: {error}")
         if unlisted := each["failed"] - len(each["errors"]):
             warn(f"{each['source']}: and {unlisted:,} more that could not be read")
+        for notice in each["notices"]:
+            warn(f"{each['source']}: left out of {notice}")
         if each["format_changed"]:
             warn(f"{each['source']}: nothing could be parsed; its format may have changed")
     return int(any(each["failed"] for each in reports))
@@ -54,4 +57,6 @@ def _row(report: Json, verb: str) -> str:
         *(f"{report[name]:,} {name}" for name in ("retired", "skipped", "failed") if report[name]),
     ]
     reasons = [f"{'':16}{n:,} {one_line(reason)}" for reason, n in report["reasons"].items()]
+    if report["dropped"]:
+        reasons.append(f"{'':16}{report['dropped']:,} {private.UNCLOSED} left out")
     return "\n".join([f"{report['source']:14}{', '.join(counts)}", *reasons])

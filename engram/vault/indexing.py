@@ -15,6 +15,7 @@ from buffer.capture import readable
 from buffer.config import Config
 from buffer.errors import Refused
 from buffer.observation import draft
+from buffer.policy import private
 from buffer.wire import Json
 from engram.service.documents import replace_documents
 from engram.store.log import listed
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 
 SOURCE = "vault"
 _SECTIONS_A_BATCH = 500
+_READER = 2  # raise it to have every note read again
 
 
 @dataclass(slots=True)
@@ -98,7 +100,7 @@ class _Vault:
             self._record([], missing=True)
             return
         listing, identity = found
-        self.size, rules = len(listing.files), fingerprint(*denied)
+        self.size, rules = len(listing.files), fingerprint(_READER, *denied)
         if (listing, rules) == self._settled:
             return
         entries = await self.ledger.entries()
@@ -110,8 +112,17 @@ class _Vault:
             await self._store(batch, moved)
         # A file that could not be read is tried again when it, or any other, changes.
         self._settled = listing, rules
-        notes = _count_indexed(await self.ledger.entries())
-        self._record(faults, missing=False, notes=notes, identity=identity)
+        entries = await self.ledger.entries()
+        faults += self._cut_short(listing, entries)
+        self._record(faults, missing=False, notes=_count_indexed(entries), identity=identity)
+
+    def _cut_short(self, listing: Listing, entries: dict[str, Entry]) -> list[str]:
+        dropped = {name: entry.dropped for name, entry in entries.items() if entry.dropped}
+        return [
+            f"{path}: {private.notice(characters)} are left out"
+            for path in (listing.files if dropped else ())
+            if (characters := dropped.get(self.ledger.name_of(path)))
+        ]
 
     async def retire(self, entries: dict[str, Entry]) -> None:
         if entries:
@@ -191,6 +202,8 @@ class _Vault:
             draft(fields, service.home, source=SOURCE, agent=SOURCE, global_key=True)
             for fields in memories_of_note(text, thread, name, path, service.projects)
         ]
+        dropped = private.public_part(text)[1]
+        change.entry = change.entry._replace(dropped=dropped)
         if change.at and 0 < change.at < time.time():
             for each in drafts:
                 each["body"]["at"] = clock.stamp(change.at)

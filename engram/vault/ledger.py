@@ -23,6 +23,7 @@ class Entry(NamedTuple):
     thread: str
     identity: str = ""  # of the file, wherever it is moved; empty unless it is indexed
     reading: str = ""  # of the file's state and the settings it was read under; empty once gone
+    dropped: int = 0  # characters, after a private tag that is never closed
 
 
 class Ledger:

@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from buffer import policy
-from scanners.documents.section import Section, bounded
+from scanners.documents.section import Section, bounded, masked
 
 # Its first line must look like a field, since a document may also open with a rule.
 _FRONT_MATTER = re.compile(
@@ -32,7 +31,7 @@ def sections(text: str) -> Iterator[Section]:
     """The text under each heading, masked, without the front matter."""
     from markdown_it import MarkdownIt
 
-    body = split_front_matter(_NOT_PROSE.sub("", policy.mask(text)[0]))[1]
+    body = split_front_matter(_NOT_PROSE.sub("", masked(text)))[1]
     lines = body.split("\n")
     tokens = MarkdownIt("commonmark").disable("inline").parse(body)
     path: dict[int, str] = {}

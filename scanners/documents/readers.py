@@ -11,11 +11,10 @@ from contextlib import contextmanager
 from typing import IO, Any, AnyStr
 from urllib.parse import unquote
 
-from buffer import policy
 from buffer.errors import Refused
 from scanners import archives
 from scanners.documents import html, markdown
-from scanners.documents.section import Section, bounded
+from scanners.documents.section import Section, bounded, masked
 
 LARGEST_TEXT = 16 << 20
 LARGEST_FILE = 256 << 20
@@ -39,7 +38,7 @@ def _within_limit(text: AnyStr) -> AnyStr:
 
 
 def _plain(file: IO[bytes]) -> Iterator[Section]:
-    return bounded(policy.mask(_text_in(file))[0])
+    return bounded(masked(_text_in(file)))
 
 
 def _markdown(file: IO[bytes]) -> Iterator[Section]:
@@ -57,7 +56,7 @@ def _pdf(file: IO[bytes]) -> Iterator[Section]:
     if not any(map(str.strip, pages)):
         raise Refused("it holds no text; a scan needs OCR first")
     whole = "".join(f"\n\f{number}\f\n{text}" for number, text in enumerate(pages, 1))
-    _, *parts = _PAGE_MARK.split(policy.mask(_within_limit(whole))[0])
+    _, *parts = _PAGE_MARK.split(masked(_within_limit(whole)))
     for number, text in zip(parts[::2], parts[1::2], strict=True):
         yield from bounded(text, page=int(number))
 

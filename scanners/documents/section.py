@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from buffer import policy
+from buffer.policy import private
 from buffer.wire import Json
 from scanners.keys import fingerprint
 
@@ -21,20 +23,32 @@ class Section:
     page: int | None = None
 
 
+def masked(document: str) -> str:
+    """One that an unclosed tag took whole still leaves the marker, for `dropped_from`."""
+    text, found = policy.mask(document)
+    dropped = private.dropped_by(found)
+    return private.marker(dropped) if dropped and not text.strip() else text
+
+
+def dropped_from(sections: Iterable[Section]) -> int:
+    """How many characters an unclosed private tag took from their document."""
+    return private.dropped_in("".join(section.text for section in sections))
+
+
 def bounded(text: str, heading: str = "", page: int | None = None) -> Iterator[Section]:
     """`text` in pieces of at most `LONGEST_SECTION`, cut at the widest break that is near.
 
     Mask the whole document first: a cut could part a secret or a private span from its start.
     """
     text = text.replace("\0", "").encode(errors="replace").decode()
-    start = 0
+    heading, start = private.still_public(heading[:_LONGEST_HEADING]), 0
     while start < len(text):
         end = start + LONGEST_SECTION
         if end < len(text):
             cuts = (text.rfind(mark, start + LONGEST_SECTION // 2, end) for mark in _BREAKS)
             end = next((cut + 1 for cut in cuts if cut >= 0), end)
         if piece := text[start:end].strip("\n").rstrip():
-            yield Section(heading[:_LONGEST_HEADING], piece, page)
+            yield Section(heading, private.still_public(piece), page)
         start = end
 
 

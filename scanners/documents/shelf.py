@@ -12,7 +12,7 @@ from buffer.observation import draft
 from buffer.project import Place
 from buffer.wire import Json
 from scanners.delivery import NotSaved
-from scanners.documents.section import Section, memories, thread_of
+from scanners.documents.section import Section, dropped_from, memories, thread_of
 from scanners.intake import Intake
 from scanners.keys import fingerprint
 from scanners.report import ALREADY_STORED, Report
@@ -47,6 +47,7 @@ class Shelf:
             )
             for each in fields
         ]
+        self._report.note_dropped(pointer, dropped_from(sections))
         self._report.found += len(fields)
         self._sections += len(fields)
 

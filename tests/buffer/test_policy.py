@@ -252,8 +252,6 @@ def test_innocent_text_is_unchanged(text):
         ("a <private>b</private> c", "a  c"),
         ("é <PRIVATE>b\nb</Private>c<private>d</private>", "é c"),
         ("a <private>b<private>c</private>d</private>e", "a e"),
-        ("a <private>b<private>c</private>d", "a "),
-        ("a <pri<private>b</private>vate>c", "a "),
     ],
 )
 def test_private_spans_are_dropped(text, public):

@@ -46,6 +46,7 @@ AWKWARD = [
     *("password=", "password ", "password is ", 'password="', "token=a(", "password: |\n "),
     *("--password ", "mysql -p$", 'curl -u "', "eyJ-", "Cookie: a=", "Bearer ", "echo a | sudo"),
     *("-----BEGIN PRIVATE" + " KEY-----", "A" * 64 + "\n", "q7Zk2Lm9Xw4Rt6Yb1Nc8Vd3H.", "pw="),
+    *("`<private>` ", "`<private>a` </private>", "```\n<private>\n", "`", "` `` <private>"),
 ]
 TRIGGERS = " ".join(trigger for rule in RULES for trigger in rule.triggers)
 PROGRAMS = " ".join(flag.program for flag in commands.FLAGS)
