@@ -9,9 +9,10 @@ from typing import Any
 import orjson
 
 from buffer import clock
+from buffer.errors import Unavailable
 from buffer.observation import DELIBERATE_KINDS
 from buffer.wire import Json
-from engram.index import agenda, schema, tallies, words
+from engram.index import agenda, remains, schema, tallies, words
 from engram.index.memory import facets_of, memory_of
 from engram.index.schema import NEVER
 from engram.index.vectors import VectorStore
@@ -24,7 +25,7 @@ from engram.store.sqlite import IN_LIST
 class Projection:
     """Used from one thread."""
 
-    def __init__(self, log_path: str, index_path: str) -> None:
+    def __init__(self, log_path: str, index_path: str, *, log_is_sound: bool = True) -> None:
         self.position = 0
         self.damage: str | None = None  # why the index that was there could not be opened
         self._path = index_path
@@ -33,9 +34,13 @@ class Projection:
             self._open()
             usable = self._continues_the_log()
         except sqlite.UNREADABLE as error:
-            self.damage = str(error)
+            if sqlite.is_passing(error):
+                raise
+            self.damage = sqlite.cause(error)
             usable = False
         if not usable:
+            if not log_is_sound:  # a repair may need what the index holds
+                raise Unavailable("the index cannot be rebuilt until the log is repaired")
             self.start_over()
 
     def close(self) -> None:
@@ -122,7 +127,8 @@ class Projection:
                 if seq in stored:
                     self._remove(seq, orjson.loads(stored[seq]))
                 if memory:
-                    added.append((seq, memory, document, text, version.state))
+                    row = seq, memory["id"], document, remains.links_of(version.event)
+                    added.append((seq, memory, row, text, version.state))
             rows.append((seq, touched, *_columns(version, memory, text)))
         tallies.count(self.db, known, -1)
         self._insert("OR REPLACE INTO versions", rows)
@@ -131,10 +137,7 @@ class Projection:
         agenda.project(self.db, versions, self.position)
 
     def _add(self, added: list[tuple[int, Json, Any, str, str]]) -> None:
-        self._insert(
-            "INTO documents",
-            [(seq, memory["id"], document) for seq, memory, document, _, _ in added],
-        )
+        self._insert("INTO documents", [row for _, _, row, _, _ in added])
         self._insert(
             "INTO facets",
             [(facet, seq) for seq, memory, *_ in added for facet in facets_of(memory)],

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
     import apsw
 
-INDEX_VERSION = 1
+INDEX_VERSION = 2
 TOKENIZER = ("porter", "unicode61", "remove_diacritics", "2")
 NEVER = 1e18  # in place of NULL, so that times compare the same in SQL and in arrays
 TOTALS_KEY = "project, kind, agent, source, trust"
@@ -69,7 +69,10 @@ CREATE INDEX activity_emptied ON activity (count) WHERE count = 0;
 CREATE TABLE agenda (seq INTEGER PRIMARY KEY, lapses REAL NOT NULL);
 CREATE INDEX agenda_lapses ON agenda (lapses);
 
-CREATE TABLE documents (seq INTEGER PRIMARY KEY, id TEXT NOT NULL, document TEXT NOT NULL);
+CREATE TABLE documents (
+    seq INTEGER PRIMARY KEY, id TEXT NOT NULL, document TEXT NOT NULL,
+    links TEXT NOT NULL        -- the rest of the event, should the log lose it
+);
 CREATE INDEX documents_id ON documents (id);
 
 -- 'tag:name', 'data:field=value' and 'failed', for filters.
@@ -78,6 +81,8 @@ CREATE TABLE facets (facet TEXT, seq INTEGER, PRIMARY KEY (facet, seq)) WITHOUT 
 CREATE VIRTUAL TABLE words USING fts5 (
     text, content = '', contentless_delete = 1, tokenize = '{" ".join(TOKENIZER)}'
 );
+-- Leaves that fit in a page: an overflow page that is zeroed whole passes its checksum.
+INSERT INTO words (words, rank) VALUES ('pgsz', 3900);
 CREATE VIRTUAL TABLE occurrences USING fts5vocab (words, instance);
 
 -- Vectors live in the sqlite-vec table `vectors`, which is made once the model is known.
@@ -95,6 +100,7 @@ PRAGMA user_version = {INDEX_VERSION};
 def open_for_writing(path: str) -> apsw.Connection:
     db = sqlite.open_writable(path)
     try:
+        sqlite.sum_pages(db)
         db.pragma("journal_mode", "wal")
         db.pragma("synchronous", "normal")
         db.pragma("cache_size", -4000)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import apsw
 import numpy as np
@@ -15,6 +16,13 @@ from engram.index import schema, words
 from engram.store import sqlite
 
 Floats = NDArray[np.float32]
+# A page that is zeroed whole passes its checksum, and takes one end or the other of a vector.
+IS_ZEROED = """(
+    substr(vector, 1, 32) = zeroblob(32) AND substr(code, 1, 8) != zeroblob(8)
+    OR substr(vector, -32) = zeroblob(32) AND substr(code, -8) != zeroblob(8)
+)"""
+WITH_VECTORS = "chunks CROSS JOIN vectors ON vectors.rowid = chunk"
+ZEROED = "a vector is zeroed"
 
 
 @dataclass(slots=True)
@@ -32,6 +40,13 @@ def code_scale(dimensions: int) -> float:
 def code_of(vector: Floats) -> NDArray[np.int8]:
     scaled = np.rint(vector * code_scale(len(vector)))
     return np.asarray(np.clip(scaled, -127, 127), np.int8)
+
+
+def unless_zeroed(found: list[Any]) -> list[Any]:
+    """Rows without their last column, which is `IS_ZEROED`."""
+    if any(row[-1] for row in found):
+        raise apsw.CorruptError(ZEROED)
+    return [row[:-1] for row in found]
 
 
 class VectorStore:
@@ -80,13 +95,13 @@ class VectorStore:
         """The vectors of an identical text. Shell history repeats itself a great deal."""
         found = sqlite.rows(
             self._db,
-            """SELECT vector FROM chunks CROSS JOIN vectors ON vectors.rowid = chunk WHERE seq = (
+            f"""SELECT vector, {IS_ZEROED} FROM {WITH_VECTORS} WHERE seq = (
                 SELECT seq FROM versions CROSS JOIN chunks USING (seq) WHERE digest = ?
                 ORDER BY versions.seq DESC LIMIT 1
             ) ORDER BY chunk""",
             digest,
         )
-        return [np.frombuffer(vector, np.float32) for (vector,) in found]
+        return [np.frombuffer(vector, np.float32) for (vector,) in unless_zeroed(found)]
 
     def add(self, embedded: Sequence[tuple[Unembedded, list[Floats]]], fingerprint: str) -> None:
         """Skips what was erased, or changed its model, while it was being embedded."""

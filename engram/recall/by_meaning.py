@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engram.index import schema
-from engram.index.vectors import Floats, code_of, code_scale
+from engram.index.vectors import IS_ZEROED, WITH_VECTORS, Floats, code_of, code_scale, unless_zeroed
 from engram.recall.catalog import Catalog, Rows, grown
 from engram.recall.model import Model, unit
 from engram.store import sqlite
@@ -59,15 +59,13 @@ class MeaningIndex:
 
     def exact(self, vector: Floats, rows: Rows) -> Floats:
         """The cosine of each row's best chunk; 0 where it has none yet."""
-        best = dict(
-            sqlite.rows(
-                self._db,
-                "SELECT seq, 1 - min(vec_distance_cosine(vector, ?)) FROM chunks "
-                f"CROSS JOIN vectors ON vectors.rowid = chunk WHERE seq {sqlite.IN_LIST} "
-                "GROUP BY seq",
-                *(vector.tobytes(), listed(rows.tolist())),
-            )
+        found = sqlite.rows(
+            self._db,
+            f"SELECT seq, 1 - min(vec_distance_cosine(vector, ?)), max({IS_ZEROED}) "
+            f"FROM {WITH_VECTORS} WHERE seq {sqlite.IN_LIST} GROUP BY seq",
+            *(vector.tobytes(), listed(rows.tolist())),
         )
+        best = dict(unless_zeroed(found))
         return self._above_floor(np.array([best.get(row, 0) for row in rows.tolist()], np.float32))
 
     def openings(self, vector: Floats, rows: Rows) -> Floats:

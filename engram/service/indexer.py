@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 
 import apsw
 
 from buffer.errors import Unavailable
 from buffer.home import Home
+from engram.index import soundness
 from engram.index.projection import Projection
 from engram.recall.library import Library
 from engram.recall.model import Model
 from engram.service.worker import Lane, Worker, logger
-from engram.store import sqlite
+from engram.store import checksums, incidents, log_format, sqlite
 from engram.store.log import Log
 from engram.store.projects import Projects
 
@@ -61,18 +63,21 @@ class Indexer:
         self._rebuild_reason = reason
         self.worker.request()
 
+    def rebuild_damaged(self, damage: str) -> None:
+        if not self._rebuild_reason:
+            self._report(damage)
+        self.rebuild(damage)
+
     async def write(self, change: Callable[[Projection], T]) -> T:
-        await self._opened.wait()
-        return await self._guarded(self._writing, lambda: change(self._open_projection()))
+        return await self._persistently(self._writing, lambda: change(self._open_projection()))
 
     async def read(self, look: Callable[[Library], T]) -> T:
-        """`look` sees one snapshot. A damaged index is rebuilt, and then asked again."""
-        await self._opened.wait()
-        try:
-            return await self._guarded(self._reading, lambda: self._look(look))
-        except _Damaged:
-            await asyncio.wait([self.worker.request()], timeout=10)
-            return await self._guarded(self._reading, lambda: self._look(look))
+        """`look` sees one snapshot."""
+        return await self._persistently(self._reading, lambda: self._look(look))
+
+    async def settle(self) -> None:
+        if self._projection and not self.worker.busy and sqlite.size(f"{self._home.index}-wal"):
+            await self.write(lambda index: sqlite.settle(index.db))
 
     async def close(self) -> None:
         if self._timer:
@@ -84,17 +89,39 @@ class Indexer:
         self._timer = None
         self.worker.request()
 
+    async def _persistently(self, lane: Lane, work: Callable[[], T]) -> T:
+        """A damaged index is rebuilt, and then asked again."""
+        await self._opened.wait()
+        try:
+            return await self._guarded(lane, work)
+        except _Damaged:
+            await asyncio.wait([self.worker.request()], timeout=10)
+            await self._opened.wait()
+            return await self._guarded(lane, work)
+
     async def _catch_up(self) -> None:
+        try:
+            await self._project()
+        except _Damaged:
+            await self._project()
+
+    async def _project(self) -> None:
+        def step() -> bool:
+            index = self._open_projection()
+            return not self._rebuild_reason and index.position < target and index.step()
+
         if self._projection is None or self._rebuild_reason or self._projection.displaced:
             await self._reopen()
         target, steps = self._log.position, 0
-        while await self.write(lambda index: index.position < target and index.step()):
+        while await self._guarded(self._writing, step):
             steps += 1
             self.on_progress()
         if steps > 1:  # so that the next search need not load it all
-            await self.read(lambda library: library.searcher.refresh())
+            await self._guarded(self._reading, lambda: self._look(lambda it: it.searcher.refresh()))
 
     async def _reopen(self) -> None:
+        if self._rebuild_reason and self._log.damage:  # a repair may need what the index holds
+            raise Unavailable(self._log.damage)
         self._opened.clear()
         try:
             from_nothing = bool(self._rebuild_reason or self._projection)
@@ -102,7 +129,10 @@ class Indexer:
             if from_nothing:
                 sqlite.delete(self._home.index)
             self._rebuild_reason = None
-            self._projection = await self._writing.run(Projection, self._home.log, self._home.index)
+            opening = partial(Projection, log_is_sound=not self._log.damage)
+            self._projection = await self._writing.run(opening, self._home.log, self._home.index)
+            if self._projection.damage:
+                self._report(self._projection.damage)
         finally:
             self._opened.set()
         self.on_progress()
@@ -121,14 +151,24 @@ class Indexer:
     async def _guarded(self, lane: Lane, work: Callable[[], T]) -> T:
         try:
             return await lane.run(work)
-        except (*sqlite.DAMAGE, apsw.SQLError) as error:
-            if isinstance(error, apsw.SQLError) and "no such table" not in str(error):
+        except checksums.Mismatch as error:
+            self._log.damage = str(error)
+            raise
+        except (*sqlite.UNREADABLE, ValueError) as error:
+            if sqlite.is_passing(error):
                 raise
-            if damage := await asyncio.to_thread(sqlite.first_damage, self._home.log):
-                self._log.damage = f"{self._home.log} is damaged ({damage})"
-                raise Unavailable(self._log.damage) from error
-            self.rebuild(str(error))
-            raise _Damaged(f"the index is damaged ({error}) and is being rebuilt") from error
+            if damage := await asyncio.to_thread(log_format.first_damage, self._home.log):
+                self._log.damage = damage
+                raise Unavailable(damage) from error
+            if isinstance(error, (*sqlite.DAMAGE, apsw.IOError)) or "no such table" in str(error):
+                damage = sqlite.cause(error)
+            elif not (damage := await asyncio.to_thread(soundness.first_damage, self._home.index)):
+                raise  # a fault of ours, and not the file's
+            self.rebuild_damaged(damage)
+            raise _Damaged(f"the index is damaged ({damage}) and is being rebuilt") from error
+
+    def _report(self, damage: str) -> None:
+        incidents.record(self._home, f"index.db was damaged ({damage}), and rebuilt from the log")
 
     def _open_projection(self) -> Projection:
         if self._projection is None:

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 COLUMNS = "id, type, v, time, memory, body"
 _OF_ROW = f"crc32(CAST(concat({COLUMNS}) AS BLOB))"
 IS_SOUND = f"checksum IS {_OF_ROW}"
+_COMPLAINT = "event %d does not match its checksum"
+UNSOUND = f"format('{_COMPLAINT}', seq)"
 # Format 1 had none. A row that is plainly damaged gets one that cannot match.
 OF_FORMAT_1 = f"iif(json_valid(body) AND length(id) = 32 AND length(time) = 27, {_OF_ROW}, -1)"
 INSERT = f"""
@@ -47,7 +49,7 @@ def verified(expression: str) -> str:
 
 def register(db: apsw.Connection, path: str) -> None:
     def mismatch(*position: object) -> None:
-        raise Mismatch(damaged(path, f"event {position[0]} does not match its checksum"))
+        raise Mismatch(damaged(path, _COMPLAINT % position))
 
     db.create_scalar_function("crc32", crc32, 1, deterministic=True)  # type: ignore[arg-type]
     db.create_scalar_function("mismatch", mismatch, 1)

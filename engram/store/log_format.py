@@ -89,7 +89,7 @@ def check_version(path: str, db: apsw.Connection) -> int:
 
 def exists(path: str) -> bool:
     """False for a new home. A log that is empty or missing where there were events raises."""
-    if _size(path):
+    if sqlite.size(path):
         return True
     _refuse_if_lost(path)
     return False
@@ -117,21 +117,33 @@ def open_copy(path: str) -> apsw.Connection:
 
 def open_for_reading(path: str) -> apsw.Connection:
     exists(path)
+    db = _open_readonly(path)
+    if not db.pragma("user_version"):
+        _refuse_if_lost(path)
+    return db
+
+
+def _open_readonly(path: str) -> apsw.Connection:
     db = sqlite.open_readonly(path)
     checksums.register(db, path)
     found = check_version(path, db)
-    if not found:
-        _refuse_if_lost(path)
     if found == 1:  # a reader cannot migrate it
         db.pragma("temp_store", "memory")
         db.execute(f"CREATE TEMP VIEW events AS {_ROWS_OF_FORMAT_1} main.events")
     return db
 
 
+def first_damage(path: str) -> str | None:
+    """It reads every row, and compares each index with them."""
+    unsound = f"SELECT {checksums.UNSOUND} FROM events WHERE NOT {checksums.IS_SOUND} LIMIT 1"
+    found = sqlite.first_damage(path, unsound, "PRAGMA integrity_check(1)", opener=_open_readonly)
+    return found and checksums.damaged(path, found)
+
+
 def indexed_events(folder: str) -> int | None:
     """How far the index in `folder` had followed the log. None if it cannot be read."""
     path = os.path.join(folder, "index.db")
-    if not _size(path):
+    if not sqlite.size(path):
         return 0
     try:
         db = sqlite.open_readonly(path)
@@ -139,7 +151,7 @@ def indexed_events(folder: str) -> int | None:
             return int(sqlite.value(db, "SELECT value FROM marks WHERE name = 'position'") or 0)
         finally:
             db.close()
-    except apsw.Error:
+    except (apsw.Error, ValueError):
         return None
 
 
@@ -188,7 +200,7 @@ def _refuse_if_lost(path: str) -> None:
     kept = [os.path.join(folder, name) for name in (COPIES, DAMAGED)]
     if (
         any(os.path.isdir(each) and os.listdir(each) for each in kept)
-        or (not _size(path) and _size(f"{path}-wal"))
+        or (not sqlite.size(path) and sqlite.size(f"{path}-wal"))
         or indexed_events(folder) != 0
     ):
         how = "empty" if os.path.exists(path) else "missing"
@@ -196,7 +208,3 @@ def _refuse_if_lost(path: str) -> None:
             f"{path} is damaged (it is {how}, though this home had events); "
             "`engram doctor --repair` recovers them"
         )
-
-
-def _size(path: str) -> int:
-    return os.path.getsize(path) if os.path.exists(path) else 0

@@ -11,7 +11,10 @@ from buffer.errors import Unavailable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
+
+    Opener = Callable[[str], apsw.Connection]
 
 BUSY_MILLISECONDS = 5000
 DAMAGE = (apsw.CorruptError, apsw.NotADBError)
@@ -20,12 +23,49 @@ UNREADABLE = (*DAMAGE, apsw.SQLError, apsw.IOError, UnicodeDecodeError)
 SUFFIXES = ("-wal", "-shm", "-journal", "")  # of the files that make up one database
 # Binds a list of any length, as one JSON parameter.
 IN_LIST = "IN (SELECT value FROM json_each(?))"
+QUICK_CHECK = "PRAGMA quick_check(1)"
+SUM_BYTES = 8
+_BAD_READS = (apsw.SQLITE_IOERR_DATA, apsw.SQLITE_IOERR_READ, apsw.SQLITE_IOERR_CORRUPTFS)
+
+
+def _load_page_checksums() -> str | None:
+    """https://sqlite.org/cksumvfs.html, which apsw's wheels carry. It leaves other files alone."""
+    usual, loader = apsw.vfs_names()[0], apsw.Connection(":memory:")
+    try:
+        loader.enable_load_extension(True)
+        folder = os.path.dirname(apsw.__file__)  # `apsw.sqlite_extra` is too slow an import
+        loader.load_extension(os.path.join(folder, "sqlite_extra_binaries", "cksumvfs"))
+    except apsw.ExtensionLoadingError:
+        return None
+    finally:
+        loader.close()
+        apsw.set_default_vfs(usual)
+    return "cksmvfs"
+
+
+SUMMING_VFS = _load_page_checksums()
+
+
+def sum_pages(db: apsw.Connection) -> None:
+    """Give each page a checksum, which every read then checks. An existing file needs a VACUUM."""
+    if SUMMING_VFS:
+        db.reserve_bytes(reserve=SUM_BYTES)
+
+
+def is_passing(error: Exception) -> bool:
+    """Whether an I/O error, such as a full disk's, says nothing about what the file holds."""
+    return isinstance(error, apsw.IOError) and getattr(error, "extendedresult", 0) not in _BAD_READS
+
+
+def cause(error: Exception) -> str:
+    summed = getattr(error, "extendedresult", 0) == apsw.SQLITE_IOERR_DATA
+    return "a page does not match its checksum" if summed else " ".join(str(error).split())
 
 
 def open_writable(path: str) -> apsw.Connection:
     if not os.path.exists(path):
         durable.write_file(path, b"")  # private, and so are the side files that copy its mode
-    db = apsw.Connection(path)
+    db = apsw.Connection(path, vfs=SUMMING_VFS)
     db.set_busy_timeout(BUSY_MILLISECONDS)
     db.pragma("secure_delete", True)
     db.pragma("fullfsync", True)
@@ -34,14 +74,14 @@ def open_writable(path: str) -> apsw.Connection:
 
 
 def open_readonly(path: str) -> apsw.Connection:
-    db = apsw.Connection(path, flags=apsw.SQLITE_OPEN_READONLY)
+    db = apsw.Connection(path, flags=apsw.SQLITE_OPEN_READONLY, vfs=SUMMING_VFS)
     db.set_busy_timeout(BUSY_MILLISECONDS)
     try:
         db.pragma("user_version")
     except (apsw.CantOpenError, apsw.ReadOnlyError):
         # In a sandbox SQLite cannot create its side files. With no WAL, it needs none.
         db.close()
-        if os.path.exists(f"{path}-wal") and os.path.getsize(f"{path}-wal"):
+        if size(f"{path}-wal"):
             raise
         db = open_untouched(path)
     return db
@@ -52,7 +92,9 @@ def open_untouched(path: str) -> apsw.Connection:
     from urllib.parse import quote
 
     flags = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
-    return apsw.Connection(f"file:{quote(os.fsencode(path))}?immutable=1", flags=flags)
+    return apsw.Connection(
+        f"file:{quote(os.fsencode(path))}?immutable=1", flags=flags, vfs=SUMMING_VFS
+    )
 
 
 def rows(db: apsw.Connection, sql: str, *bindings: Any) -> list[Any]:
@@ -65,16 +107,34 @@ def value(db: apsw.Connection, sql: str, *bindings: Any) -> Any:
     return found[0][0] if found else None
 
 
-def first_damage(path: str) -> str | None:
+def first_damage(path: str, *checks: str, opener: Opener = open_readonly) -> str | None:
+    """The first complaint of `checks`, which are SQL. By default, SQLite's quick check."""
     try:
-        db = open_readonly(path)
+        db = opener(path)
         try:
-            verdict = str(value(db, "PRAGMA quick_check(1)"))
+            for check in checks or (QUICK_CHECK,):
+                if (verdict := value(db, check)) not in ("ok", None):
+                    return " ".join(verdict.split())
         finally:
             db.close()
-    except DAMAGE as error:
-        return str(error)
-    return None if verdict == "ok" else " ".join(verdict.split())
+    except UNREADABLE as error:
+        if is_passing(error):
+            raise
+        return cause(error)
+    return None
+
+
+def settle(db: apsw.Connection) -> None:
+    """Empty the WAL unless a reader needs it. Pages get their checksums only as they leave it."""
+    db.set_busy_timeout(0)
+    try:
+        rows(db, "PRAGMA wal_checkpoint(TRUNCATE)")
+    finally:
+        db.set_busy_timeout(BUSY_MILLISECONDS)
+
+
+def size(path: str) -> int:
+    return os.path.getsize(path) if os.path.exists(path) else 0
 
 
 def check_checkpoint(path: str, result: Any) -> None:

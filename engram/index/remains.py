@@ -1,0 +1,49 @@
+"""What the index can give back to a log that lost events: every version that still has text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import closing, suppress
+
+import apsw
+import orjson
+
+from buffer.wire import Json
+from engram.index import schema
+from engram.store import log_format, sqlite
+from engram.store.lineage import LINKS
+
+_KEPT_APART = (*LINKS, "at", "global_key")  # none is free text, so no redaction concerns them
+_AT_ONCE = 20  # a damaged page costs the rows that were asked for with it
+
+
+def links_of(event: Json) -> str:
+    """What a version's document leaves out of its event."""
+    body = {name: value for name, value in event["body"].items() if name in _KEPT_APART}
+    return orjson.dumps([event["type"], event["v"], event["time"], body]).decode()
+
+
+def pages(path: str, through: int) -> Iterator[list[Json]]:
+    """The versions up to that position of the log, as far as the index can be read."""
+    between = "SELECT document, links FROM documents WHERE seq > ? AND seq <= ?"
+    with suppress(apsw.Error, ValueError), closing(sqlite.open_readonly(path)) as index:
+        if index.pragma("user_version") != schema.INDEX_VERSION:
+            return
+        page: list[Json] = []
+        size = 0
+        for after in range(0, through, _AT_ONCE):
+            with suppress(apsw.Error, ValueError):
+                for document, links in index.execute(between, (after, after + _AT_ONCE)):
+                    page.append(_event(orjson.loads(document), *orjson.loads(links)))
+                    size += len(document)
+            if size > log_format.PAGE_CHARACTERS:
+                yield page
+                page, size = [], 0
+        if page:
+            yield page
+
+
+def _event(memory: Json, event_type: str, version: int, time: str, links: Json) -> Json:
+    id_, _ = memory.pop("id"), memory.pop("at")
+    body = {name: value for name, value in memory.items() if value not in (None, [], {})}
+    return {"id": id_, "type": event_type, "v": version, "time": time, "body": body | links}
