@@ -4,15 +4,20 @@ import gzip
 import io
 import os
 import shutil
+import signal
+import subprocess
+import sys
 import threading
 import tomllib
 import tracemalloc
+from functools import partial
 from pathlib import Path
 
 import pyrage
 import pytest
 
-from engram.service.backup import archive, encryption
+from engram.service.backup import archive, encryption, staging
+from engram.service.backup.encryption import CHUNK
 from tests.sandbox import WORDS_ONLY, texts
 
 PHRASE = "correct horse battery stäple"
@@ -169,17 +174,120 @@ def test_a_plain_archive_cut_or_altered_anywhere_is_refused(box):
             read(content)
 
 
-def test_a_key_or_a_cut_header_is_not_blamed_on_the_passphrase():
-    sealed = pyrage.encrypt(b"text", [pyrage.x25519.Identity.generate().to_public()])
+def sealed(content):
+    pieces = (content[at : at + 50_000] for at in range(0, len(content), 50_000))
+    return b"".join(encryption.encrypted(pieces, PHRASE))
+
+
+def opened(content):
+    return encryption.decrypted(io.BytesIO(content), PHRASE).read()
+
+
+@pytest.fixture
+def little_work(monkeypatch):
+    monkeypatch.setattr(encryption, "_WORK", 2)
+
+
+@pytest.mark.usefixtures("little_work")
+@pytest.mark.parametrize("size", [0, 1, CHUNK - 1, CHUNK, CHUNK + 1, 2 * CHUNK, 300 * CHUNK + 5])
+def test_another_implementation_of_age_agrees_at_the_edges_of_chunks(size):
+    content = os.urandom(size)
+    assert pyrage.passphrase.decrypt(sealed(content), PHRASE) == opened(sealed(content)) == content
+
+
+@pytest.mark.skipif(not shutil.which("age"), reason="age is not installed")
+def test_what_the_age_program_sealed_opens(box):
+    content = os.urandom(2 * CHUNK)
+    (box.folder / "plain").write_bytes(content)
+    age = ("setsid", "--wait", "--ctty", "age", "-p", "-o", "sealed", "plain")
+    box.at_terminal(*age, keys=[("Enter passphrase", f"{PHRASE}\n"), ("Confirm", f"{PHRASE}\n")])
+    assert opened((box.folder / "sealed").read_bytes()) == content
+
+
+@pytest.mark.usefixtures("little_work")
+def test_a_key_a_cut_or_a_change_is_not_blamed_on_the_passphrase():
     with pytest.raises(encryption.Unreadable, match="to a key"):
-        encryption.decrypted(sealed, PHRASE)
-    sealed = encryption.encrypted(b"text", PHRASE)
-    for size in range(sealed.index(b"\n--- ") + 48):
+        opened(pyrage.encrypt(b"text", [pyrage.x25519.Identity.generate().to_public()]))
+    whole, step = sealed(os.urandom(3 * CHUNK)), CHUNK + 16
+    start = len(whole) - 3 * step
+    first, second, third = (whole[at : at + step] for at in range(start, len(whole), step))
+    for broken in (
+        *(whole[:size] for size in (*range(start + 20), start + step, len(whole) - 1)),
+        *(whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :] for at in (start - 30, start, -9)),
+        whole[:start] + second + first + third,
+        whole + b"\0",
+    ):
         with pytest.raises(encryption.Unreadable, match="cut short"):
-            encryption.decrypted(sealed[:size], PHRASE)
+            opened(broken)
+    with pytest.raises(encryption.Unreadable, match="too much work"):
+        opened(whole.replace(b" 2\n", b" 40\n", 1))
 
 
-def test_memory_for_a_plain_archive_does_not_grow_with_the_home(box):
+def paused_backup(box, before=""):
+    """A real `engram backup --force`, held before it reads the archive back."""
+    script = f"""{before}
+import signal, sys
+from engram.cli.main import main
+from engram.service.backup import archive
+archive.verify = lambda *_: (print(flush=True), signal.pause())
+signal.signal(signal.SIGTERM, signal.SIG_DFL)
+sys.argv[1:] = ["backup", "--plain", "--force", "home.gz"]
+main()"""
+    process = subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE)
+    assert process.stdout.readline() == b"\n"
+    return process
+
+
+def stop(process, number):
+    process.send_signal(number)
+    process.communicate()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has files without a name")
+def test_a_killed_backup_leaves_nothing_but_the_last_one(box):
+    box.save("one")
+    (box.folder / "home.gz").write_text("the last one")
+    stop(paused_backup(box), signal.SIGKILL)
+    assert sorted(os.listdir(box.folder)) == ["engram", "home.gz"]
+    assert (box.folder / "home.gz").read_text() == "the last one"
+
+
+def test_where_a_file_needs_a_name_the_next_backup_clears_what_a_dead_one_left(box, monkeypatch):
+    box.save("one")
+    elsewhere = "import os; vars(os).pop('O_TMPFILE', None)"
+    monkeypatch.delattr(os, "O_TMPFILE", raising=False)
+    stop(paused_backup(box, elsewhere), signal.SIGTERM)
+    assert os.listdir(box.folder) == ["engram"]
+    running = paused_backup(box, elsewhere)
+    try:
+        box.engram("backup", "--plain", "monday.gz")
+    finally:
+        stop(running, signal.SIGKILL)
+    assert len(list(box.folder.glob("*.partial"))) == 1
+    for name in ("b.gz.0123abcd.partial", ".b.gz.0123abcd.partial.4567abcd.partial", "my.partial"):
+        (box.folder / name).touch()
+    with staging.staged(str(box.folder / "b.gz")) as file:
+        file.write(b"whole")
+    assert sorted(os.listdir(box.folder)) == ["b.gz", "engram", "monday.gz", "my.partial"]
+
+
+def test_an_export_to_a_file_is_whole_or_absent(box):
+    box.save("the plan → 東京")
+    printed = box.engram("export").stdout
+    box.engram("export", "--output", "all.jsonl")
+    path = box.folder / "all.jsonl"
+    assert "東京" in printed
+    assert (path.read_text(), path.stat().st_mode & 0o777) == (printed, 0o600)
+    box.engram("stop")
+    Path(box.home.log).write_bytes(b"")
+    box.engram("export", "--output", "all.jsonl", "--force", code=1)
+    assert path.read_text() == printed
+    assert sorted(os.listdir(box.folder)) == ["all.jsonl", "engram"]
+
+
+@pytest.mark.parametrize("passphrase", [None, PHRASE])
+def test_memory_for_an_archive_does_not_grow_with_the_home(box, passphrase, monkeypatch):
+    monkeypatch.setattr(archive.zlib, "compressobj", partial(archive.zlib.compressobj, level=0))
     draft = box.save("word " * 50_000)[0]["id"]
     box.call("drain")
     box.engram("stop")
@@ -193,7 +301,7 @@ def test_memory_for_a_plain_archive_does_not_grow_with_the_home(box):
     log.execute(copies, (draft,))
     log.close()
     tracemalloc.start()
-    made = archive.write(box.home, str(box.folder / "home.gz"), None, quietly)
+    made = archive.write(box.home, str(box.folder / "home.gz"), passphrase, quietly)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert made["events"] == 301

@@ -11,7 +11,7 @@ from buffer.home import Home
 from buffer.phrases import plural
 from buffer.terminal import one_line
 from buffer.wire import Json
-from engram.cli import groups, shared
+from engram.cli import destination, groups, shared
 from engram.cli.log_import import added_text
 
 _VARIABLE = "ENGRAM_PASSPHRASE"
@@ -25,18 +25,12 @@ def backup(args: Json) -> None:
     from engram.cli.progress import progress_line
     from engram.service.backup import archive
 
-    home, path = Home(), os.path.realpath(args["words"][0])
+    home = Home()
     if args["plain"] and args["passphrase_file"]:
         raise UsageError("give --plain or --passphrase-file, not both")
-    if args["words"] == ["-"] or (os.path.exists(path) and not os.path.isfile(path)):
-        raise UsageError("give a file's name: a backup is read back to verify it")
-    if path.startswith(os.path.realpath(home.root) + os.sep):
-        raise Refused("a backup inside the home would be lost with it; choose another folder")
-    if not os.path.isdir(os.path.dirname(path)):  # such as a disk that is not mounted
-        raise Refused(f"there is no folder {os.path.dirname(path)}")
-    if os.path.exists(path) and not args["force"]:
-        raise Refused(f"{path} exists; choose another name, or add --force to replace it")
+    path = destination.checked(args["words"][0], home, force=args["force"])
     passphrase = None if args["plain"] else _passphrase(args, new=True)
+    destination.tidy_up_when_stopped()
     with progress_line() as progress:
         answer = archive.write(home, path, passphrase, progress.show)
     answer |= {"path": path, "encrypted": not args["plain"], "verified": True}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterator
 
 import apsw
 
@@ -11,12 +12,25 @@ from buffer.command import Command, Option
 from buffer.errors import EngramError, Unavailable
 from buffer.home import Home
 from buffer.wire import Json
-from engram.cli import groups, shared
+from engram.cli import destination, groups, shared
 from engram.store import log_format
 
 
 def export(args: Json) -> None:
-    home, left_out = Home(), None
+    from engram.service.backup.staging import staged
+
+    home = Home()
+    if args["output"] is None:
+        sys.stdout.writelines(_pages(home))
+        return
+    path = destination.checked(args["output"], home, force=args["force"])
+    destination.tidy_up_when_stopped()
+    with staged(path) as file:
+        file.writelines(page.encode() for page in _pages(home))
+
+
+def _pages(home: Home) -> Iterator[str]:
+    left_out = None
     if spool.pending(home):
         try:
             shared.do("drain-spool", timeout=None)
@@ -25,7 +39,7 @@ def export(args: Json) -> None:
     try:
         if log_format.exists(home.log):
             for page in log_format.pages(log_format.open_for_reading(home.log)):
-                sys.stdout.write("".join(f"{line}\n" for _, line in page))
+                yield "".join(f"{line}\n" for _, line in page)
     except apsw.Error as error:
         raise Unavailable(f"the export is incomplete: {home.log}: {error}") from error
     if left_out:
@@ -35,7 +49,13 @@ def export(args: Json) -> None:
 COMMAND = Command(
     "Print the whole log as JSON Lines.",
     export,
-    options=[Option("--json", "changes nothing: an export is always JSON Lines")],
+    options=[
+        Option(
+            "--output FILE", "write a private file instead, which appears only once it is whole"
+        ),
+        Option("--force", "replace FILE"),
+        Option("--json", "changes nothing: an export is always JSON Lines"),
+    ],
     example="engram export > engram.jsonl",
     group=groups.KEEP,
 )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gzip
-import io
 import os
 import re
 import zlib
@@ -15,7 +14,7 @@ from typing import Any, BinaryIO
 import apsw
 import orjson
 
-from buffer import clock, durable, spool
+from buffer import clock, spool
 from buffer.caller import CONFIRMED
 from buffer.errors import Refused, Unavailable
 from buffer.home import Home
@@ -23,6 +22,7 @@ from buffer.observation import check_draft
 from buffer.wire import Json
 from engram.service.backup import encryption
 from engram.service.backup.encryption import Unreadable
+from engram.service.backup.staging import staged
 from engram.service.drain import readable_drafts
 from engram.store import foreign, log_format
 
@@ -42,22 +42,14 @@ def write(home: Home, path: str, passphrase: str | None, progress: Progress) -> 
     """The archive takes the name `path` only once it has been read back whole."""
     faults: list[str] = []
     content = _compressed(_lines(home, faults, progress))
-    unverified = f"{path}.{os.urandom(4).hex()}{durable.PARTIAL_SUFFIX}"
     try:
-        durable.write_file(
-            unverified,
-            encryption.encrypted(b"".join(content), passphrase) if passphrase else content,
-        )
-        with open(unverified, "rb") as file:
+        with staged(path) as file:
+            file.writelines(encryption.encrypted(content, passphrase) if passphrase else content)
             counts = verify(unsealed(file, passphrase), progress)
-        os.replace(unverified, path)
     except (apsw.Error, Unreadable, UnicodeDecodeError) as error:
         raise Unavailable(
             f"no backup was written: {error}; check the home with `engram doctor`"
         ) from error
-    finally:
-        durable.remove(unverified)
-    durable.sync_folder(os.path.dirname(path))
     notices = [f"Part of the spool was left out: {fault}." for fault in faults[:1]]
     return counts | {"bytes": os.path.getsize(path), "notices": notices}
 
@@ -73,9 +65,8 @@ def is_encrypted(file: BinaryIO) -> bool:
 
 
 def unsealed(file: BinaryIO, passphrase: str | None) -> BinaryIO:
-    """The gzipped stream. Decrypted text stays in memory, and never reaches a disk."""
-    file.seek(0)
-    return io.BytesIO(encryption.decrypted(file.read(), passphrase)) if passphrase else file
+    """The gzipped stream. It is decrypted as it is read, so no plain text reaches a disk."""
+    return encryption.decrypted(file, passphrase) if passphrase else file
 
 
 def verify(file: BinaryIO, progress: Progress) -> Json:
