@@ -16,10 +16,10 @@ from buffer.errors import EngramError
 from buffer.events import key_id
 from buffer.home import Home
 from buffer.wire import Json
-from emitters.telegram import chores, dispatch, settings, state
+from emitters.telegram import chores, dispatch, plain, settings, state
 from emitters.telegram.api import Api, fault_of, log
 from emitters.telegram.recording import NotSaved
-from emitters.telegram.replies import Reply
+from emitters.telegram.replies import Reply, to_chat
 
 _LONG_POLL_SECONDS = 25
 _TRIAL_POLL_SECONDS = 2  # after a fault, so that its end is soon seen
@@ -115,7 +115,7 @@ class Runner:
         if mark in self.state.handled:
             return False
         try:
-            update = Update.de_json(raw, self.api.bot)
+            update = Update.de_json(plain.update(raw), self.api.bot)
         except Exception as error:
             outcome = self._skip(raw, error)
         else:
@@ -133,15 +133,19 @@ class Runner:
         return True
 
     def _skip(self, raw: Json, error: Exception) -> dispatch.Outcome:
-        """Trying again would hold up every later message, so the owner is told instead."""
+        """Trying again would hold up every later message, so the sender is told instead."""
         problem = f"an update that could not be read was skipped ({type(error).__name__})"
         log.error(problem)
         self.state.fail("reading", "unreadable", problem, "upgrade Engram, and restart the bot")
-        chat = _message_in(raw).get("chat", {}).get("id")
-        if str(chat) != settings.load(self.home).owner:
+        message, chosen = _message_in(raw), settings.load(self.home)
+        chat, sender = message.get("chat", {}).get("id"), message.get("from", {})
+        words = str(message.get("text") or message.get("caption"))
+        is_for_the_bot = chat == sender.get("id") or words.startswith("/")
+        is_allowed = chosen.knows(chat) and chosen.knows(sender.get("id"))
+        if not (is_for_the_bot and is_allowed) or sender.get("is_bot"):
             return dispatch.Outcome()
         text = "A message could not be read, and was not saved. Send it again as plain text."
-        return dispatch.Outcome(chores.to_owner(self.home, text))
+        return dispatch.Outcome(to_chat(chat, text))
 
     async def _send(self) -> None:
         while True:

@@ -21,12 +21,14 @@ from emitters.telegram import (
     replies,
     reviewing,
     settings,
+    spans,
 )
 from emitters.telegram.api import log, without_secrets
 from emitters.telegram.replies import Reply
 from emitters.telegram.visit import Visit
 
 _CLOSED_GROUP = "This group is closed, and nothing was saved. Open it with /allow PROJECT."
+_MAYBE_SPLIT = "If your app split this text, the other parts are not saved: reply /decide to each."
 
 
 def _help(visit: Visit, message: Message, argument: str) -> list[Reply]:
@@ -89,12 +91,18 @@ def handle(home: Home, token: str, update: Update) -> Outcome:
         replies.topic_of(anchor),
         answering=message.message_id if message else None,
     )
+    # Also where it is not saved now: a later /decide may record it, or a part that follows it.
+    whole = (
+        spans.continued(visit, message)
+        if message and visit.settings.knows(visit.chat.id)
+        else message
+    )
     if message and (outcome := _before_admission(visit, message)):
         return outcome
     if strangers := _strangers(visit, message):
         hint = visit.say(_CLOSED_GROUP) if visit.by_owner and visit.in_group else []
         return Outcome([replies.toast(press)] if press else hint, strangers, admitted=False)
-    answers = _answers(visit, press, message, edited=bool(update.edited_message))
+    answers = _answers(visit, press, whole, edited=bool(update.edited_message))
     return Outcome([] if user.is_bot else answers)  # two bots could answer each other for ever
 
 
@@ -134,9 +142,10 @@ def _strangers(visit: Visit, message: Message | None) -> dict[str, str]:
     command = message and incoming.command_of(message)
     if visit.by_owner and command and command.name == "allow":
         return {}
-    known = {visit.settings.owner, *visit.settings.allowed}
     parties = (visit.user, visit.chat) if visit.in_group else (visit.user,)
-    return {str(who.id): incoming.name_of(who) for who in parties if str(who.id) not in known}
+    return {
+        str(who.id): incoming.name_of(who) for who in parties if not visit.settings.knows(who.id)
+    }
 
 
 def _answers(
@@ -168,10 +177,13 @@ def _answer_message(visit: Visit, message: Message, *, edited: bool) -> list[Rep
     if command is None:
         if (answered := reviewing.answer_question(visit, message)) is not None:
             return answered
-        is_content = incoming.text_of(message) or (message.effective_attachment and not edited)
-        return recording.note(visit, message) if is_content else []
+        return [] if incoming.is_notice(message) else recording.note(visit, message)
     if (edited or visit.user.is_bot) and command.name not in _WRITING_COMMANDS:
+        if edited and (not visit.in_group or _was_saved(visit, message)):
+            raise Refused("nothing was saved or changed: an edit runs only /decide and /todo")
         return []
+    if visit.in_group and command.name in _WRITING_COMMANDS and spans.is_long(message):
+        visit.remarks.append(_MAYBE_SPLIT)
     if command.name in _COMMANDS:
         return _COMMANDS[command.name][0](visit, message, command.argument.strip())
     if visit.in_group and not command.addressee:

@@ -11,10 +11,17 @@ from telegram import Chat, Message, MessageEntity, User
 
 from buffer import policy
 from buffer.observation import MAX_TAGS
+from buffer.policy.code import code_in
+from buffer.policy.private import drop_private
+from emitters.telegram import plain
 
 _COMMAND = re.compile(r"/(\w+)(?:@(\w+))?(?:\s+(.*))?", re.DOTALL)
 _HASHTAG = re.compile(r"(?<![\w/&#])#([^\s#]+)")
 _LITERAL: list[str | None] = [MessageEntity.CODE, MessageEntity.PRE, MessageEntity.URL]
+_NOTICES = (
+    *("pinned_message", "message_auto_delete_timer_changed", "chat_background_set"),
+    *("forum_topic_created", "forum_topic_edited", "write_access_allowed"),
+)
 
 
 @dataclass
@@ -28,6 +35,16 @@ def text_of(message: Message) -> str:
     return message.text or message.caption or ""
 
 
+def is_notice(message: Message) -> bool:
+    """Of a change to the chat, or of a live location's move. Nobody meant it to be saved."""
+    has_moved = message.edit_date and message.location
+    return bool(has_moved or any(getattr(message, name) for name in _NOTICES))
+
+
+def holds_media(message: Message) -> bool:
+    return bool(message.caption or message.api_kwargs.get(plain.HELD_MEDIA))
+
+
 def command_of(message: Message) -> Command | None:
     """A forwarded command is somebody's text, not an order."""
     match = _COMMAND.fullmatch(text_of(message).strip())
@@ -37,6 +54,9 @@ def command_of(message: Message) -> Command | None:
 
 
 def is_own_words(message: Message) -> bool:
+    is_open_to_others = message.checklist and message.checklist.others_can_add_tasks
+    if is_open_to_others and message.chat.type != Chat.PRIVATE:
+        return False
     return not (message.forward_origin or message.via_bot or message.sender_chat)
 
 
@@ -65,7 +85,8 @@ def name_of(who: User | Chat | str | None) -> str:
 
 def tags_of(message: Message, public: str) -> list[str]:
     """`public` is its text after the policy, so that no private span or secret becomes a tag."""
-    for literal in _entities(message, _LITERAL).values():
+    code = [public[start:end] for start, end in code_in(public)]
+    for literal in [*_entities(message, _LITERAL).values(), *code]:
         public = public.replace(literal, " ")
     words = ("".join(takewhile(_is_tag_character, word)) for word in _HASHTAG.findall(public))
     tags = (word for word in words if any(map(str.isalpha, word)) and len(word) <= 256)
@@ -73,9 +94,18 @@ def tags_of(message: Message, public: str) -> list[str]:
 
 
 def links_of(message: Message, public: str) -> list[str]:
-    """The addresses behind linked words, which the plain text lacks."""
+    """The addresses behind linked words, which the plain text lacks.
+
+    Words that are also in a private span may have their link from there.
+    """
     linked = _entities(message, [MessageEntity.TEXT_LINK])
-    return [entity.url for entity, words in linked.items() if entity.url and words in public]
+    text = text_of(message)
+    kept = drop_private(text)
+    return [
+        entity.url
+        for entity, words in linked.items()
+        if entity.url and words in public and kept.count(words) >= text.count(words)
+    ]
 
 
 def _entities(message: Message, types: list[str | None]) -> dict[MessageEntity, str]:

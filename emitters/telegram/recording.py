@@ -17,7 +17,7 @@ from buffer.save import save
 from buffer.terminal import one_line
 from buffer.wire import Json
 from emitters.emit import due_clause
-from emitters.telegram import incoming, receipts, settings
+from emitters.telegram import incoming, receipts, settings, spans
 from emitters.telegram.receipts import Receipt
 from emitters.telegram.replies import Buttons, Reply
 from emitters.telegram.visit import Visit
@@ -38,6 +38,8 @@ def memory_of(visit: Visit, message: Message, piece: int = 0) -> str:
 def note(visit: Visit, message: Message) -> list[Reply]:
     """A new message in a private chat, or an edit of any that was saved."""
     if not incoming.text_of(message).strip():
+        if _receipt(visit, message).version:
+            visit.remarks.append("Its earlier text stays; reply /forget to hide that.")
         raise Refused("nothing was saved: Engram keeps text and captions only")
     return _record(visit, message, _receipt(visit, message), cause=message)
 
@@ -53,7 +55,7 @@ def decide(visit: Visit, message: Message, argument: str) -> list[Reply]:
         raise Refused("that message is the bot's own; reply to the one that holds the decision")
     if not incoming.text_of(target).strip():
         raise Refused("that message has no text")
-    receipt = _receipt(visit, target)
+    target, receipt = spans.continued(visit, target), _receipt(visit, target)
     tags = receipt.tags + incoming.tags_of(message, _public(visit, argument))
     return _record(visit, target, replace(receipt, kind="decision", tags=tags), cause=message)
 
@@ -109,6 +111,8 @@ def _record(
     memory = memory_of(visit, message)
     receipts.save(visit.home, memory, replace(receipt, version=result["id"], digest=_digest(event)))
     dropped = _forget_pieces(visit, message, first=1)
+    if incoming.holds_media(message):
+        visit.remarks.append("Only its text is kept.")
     source = f", as evidence from {incoming.author_of(message)}" * (result["trust"] == EVIDENCE)
     headline = f"{'Updated' if is_edit else 'Saved'} {receipt.kind} {_named(result)}{source}."
     button = {"Forget" if is_edit else "Undo": f"undo:{memory}"}

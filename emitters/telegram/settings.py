@@ -33,6 +33,9 @@ class Settings:
     projects: dict[str, str] = field(default_factory=dict)  # `chat` or `chat/topic`: project
     brief_at: str | None = None
 
+    def knows(self, who: int) -> bool:
+        return str(who) == self.owner or str(who) in self.allowed
+
     def allow(self, who: str, name: str = "", project: str | None = None) -> None:
         if who == self.owner:
             raise Refused("that is the owner, who is always allowed")

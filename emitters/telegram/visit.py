@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from telegram import Chat, ForceReply, Message, User
 
@@ -29,6 +29,7 @@ class Visit:
     chat: Chat
     topic: int | None
     answering: int | None
+    remarks: list[str] = field(default_factory=list)  # they end whatever is said
 
     @property
     def bot_id(self) -> str:
@@ -105,6 +106,7 @@ class Visit:
             raise Forbidden(f"only the owner can do that{', in a private chat' if alone else ''}")
 
     def say(self, text: str, *rows: Buttons) -> list[Reply]:
+        text = "\n".join([text, *dict.fromkeys(self.remarks)])
         markup = replies.keyboard(*rows) if any(rows) else None
         return replies.to_chat(
             self.chat.id, text, markup, topic=self.topic, answering=self.answering
