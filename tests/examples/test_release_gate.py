@@ -31,3 +31,13 @@ def test_ten_cycles_leave_nothing_in_the_repository(box, monkeypatch):
             cycle.put("round", number)
     assert sorted(shop.rglob("*")) == before
     assert [path.name for path in (box.path / "cycles").iterdir()] == ["archive"]
+
+
+def test_a_loop_that_a_person_starts_gives_evidence(box):
+    shop = box.repository("shop")
+    box.run("git", "commit", "-qm", "Begin", "--allow-empty", cwd=shop)
+    assert box.at_terminal("engram", "cycle", "run", "gate", "--", LOOP, cwd=shop).returncode == 0
+    cycle = cycles.start(box.home, "by hand")
+    box.at_terminal("engram", "cycle", "end", "--cycle", cycle, "--remember", "done", cwd=shop)
+    hits = box.json("recent", cwd=shop)["hits"]
+    assert [(hit["trust"], hit["agent"]) for hit in hits] == [("evidence", "unknown")] * 2

@@ -74,7 +74,8 @@ def end(args: Json) -> None:
 
     def remember() -> None:
         if args["remember"] is not None:
-            saved.extend(save_as_caller([{"text": args["remember"]}], source="cycle", piped=False))
+            # As if piped: a loop's script has the terminal of whoever started it, but is not them.
+            saved.extend(save_as_caller([{"text": args["remember"]}], source="cycle", piped=True))
 
     ended = cycles.end(Home(), _chosen(args), before=remember)
     if args["json"]:
@@ -167,7 +168,11 @@ COMMAND = Command(
         "end": Command(
             "Archive a cycle.",
             end,
-            options=[_CYCLE, Option("--remember TEXT", "save this text as a memory"), JSON],
+            options=[
+                _CYCLE,
+                Option("--remember TEXT", "save this text as evidence"),
+                JSON,
+            ],
             example='engram cycle end --remember "The nightly audit found nothing new"',
         ),
         "run": Command(
