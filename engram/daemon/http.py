@@ -41,7 +41,7 @@ async def _operation(request: web.Request) -> web.Response:
         params = _query_params(request)
     else:
         raise web.HTTPMethodNotAllowed(request.method, ["POST"])
-    return reply(await request.app[SERVICE].handle(name, request[CALLER].asking(name, params)))
+    return reply(await request[CALLER].ask(request.app[SERVICE], name, params))
 
 
 def _query_params(request: web.Request) -> Json:
@@ -55,7 +55,7 @@ def _query_params(request: web.Request) -> Json:
 
 
 async def _health(request: web.Request) -> web.Response:
-    status = await request.app[SERVICE].handle("status", request[CALLER].asking("status", {}))
+    status = await request[CALLER].ask(request.app[SERVICE], "status", {})
     return reply(status, 503 if status["health"] == "failing" else 200)
 
 
@@ -73,6 +73,7 @@ async def _events(request: web.Request) -> web.StreamResponse:
         async with service.writer.exclusive():  # so that nothing uncommitted is seen
             page = await service.log.rows(log_format.SELECT_AFTER, after, log_format.PAGE)
         if page:
+            page = await request[CALLER].readable(service, page)
             await response.write("".join(f'{{"seq":{s},{line[1:]}\n' for s, line in page).encode())
             after = page[-1][0]
         elif query.get("follow") in ("0", "false"):

@@ -29,7 +29,7 @@ class RemoteCall(Call):
         return self.do(query, 60, **params)
 
     def do(self, operation: str, /, timeout: float = 60, **params: object) -> Json:
-        handling = self._service.handle(operation, self._caller.asking(operation, params))
+        handling = self._caller.ask(self._service, operation, params)
         try:
             return asyncio.run_coroutine_threadsafe(handling, self._loop).result(timeout)
         except TimeoutError as error:

@@ -10,8 +10,10 @@ from buffer.errors import Refused
 from buffer.home import Home
 from buffer.project import is_path
 from buffer.wire import Json
-from engram.net import tokens
+from engram.net import tokens, withheld
 from engram.net.exchange import Handler, reply
+from engram.net.withheld import Page
+from engram.service.core import Service
 from engram.service.registry import READ, WRITE, Request
 
 
@@ -21,8 +23,11 @@ class Neighbour:
     def __init__(self, request: web.Request) -> None:
         self._person = request.headers.get(PERSON_HEADER) == "1"
 
-    def asking(self, operation: str, params: Json) -> Request:
-        return Request(params, person=self._person)
+    async def ask(self, service: Service, operation: str, params: Json) -> Json:
+        return await service.handle(operation, Request(params, person=self._person))
+
+    async def readable(self, service: Service, page: Page) -> Page:
+        return page
 
     def is_welcome(self) -> bool:
         return True
@@ -34,13 +39,17 @@ class Stranger:
     def __init__(self, home: Home, secret: str, token: Json) -> None:
         self._home, self._secret, self._token = home, secret, token
 
-    def asking(self, operation: str, params: Json) -> Request:
+    async def ask(self, service: Service, operation: str, params: Json) -> Json:
         params = {name.strip().lower(): value for name, value in params.items()}
         _refuse_paths(params)
         params["asker"] = self._token["name"]
         if operation == "observations":
             params["agent"] = self._token["name"]
-        return Request(params, access=READ if self._token["read_only"] else WRITE)
+        request = Request(params, access=READ if self._token["read_only"] else WRITE)
+        return await withheld.answer(service, operation, request)
+
+    async def readable(self, service: Service, page: Page) -> Page:
+        return await withheld.event_lines(service, page)
 
     def is_welcome(self) -> bool:
         return tokens.holder(self._home, self._secret) is not None

@@ -18,6 +18,7 @@ _ADVICE = {
     "none": "Nothing stored answers this. Say that you do not know, or find out another way; "
     "any hits below are merely the nearest.",
 }
+NOTHING_FOUND = {"verdict": "none", "advice": _ADVICE["none"]}
 
 
 @query("search")
