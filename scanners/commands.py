@@ -30,10 +30,14 @@ def command(
     text = wording.masked(text).rstrip()
     fields = command_fields(text, ttl=None, exit_code=exit_code, duration=duration, cwd=cwd)
     fields["data"]["pointer"] = pointer
-    fields |= {"key": f"command/{fingerprint(text, int(started or 0))}", "agent": "user"}
+    fields |= {"key": command_key(text, started), "agent": "user"}
     # History rounds a time down to its second, in any part of which a pause may have begun.
     span = (started, int(started) + 1.0 if started % 1 == 0 else started) if started else None
     return Item(fields, span, cwd, worth=bool(cwd))
+
+
+def command_key(text: str, started: float | None) -> str:
+    return f"command/{fingerprint(text, int(started or 0))}"
 
 
 def entries(

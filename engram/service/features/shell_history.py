@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import asyncio
 import time
-import zlib
 from collections import defaultdict
 from typing import TYPE_CHECKING
 
-from buffer import state_file
+import orjson
+
+from buffer import clock, durable, state_file
+from buffer.caller import CONFIRMED
 from buffer.errors import Refused
-from buffer.events import new_event
-from buffer.home import Home
+from buffer.events import key_id, new_event
 from buffer.wire import Json
 from engram.index.schema import NEVER
 from engram.recall.library import Library
-from engram.service.registry import LOCAL, Erasure, Request, eraser, operation
+from engram.service.barred_commands import BARS, SAME_SECONDS, Bars, new_bar, text_key
+from engram.service.registry import LOCAL, Erasure, Request, before, eraser, job, operation
+from engram.service.target import lineage_of
 from engram.store import sqlite
 from engram.store.log import listed
 from scanners.report import PUT_AWAY
@@ -24,12 +28,15 @@ if TYPE_CHECKING:
     from engram.service.core import Service
 
 RECORDED = "recorded by the hook or another shell"
-_SAME_SECONDS = 2  # a history file and the hook each read the clock for themselves
 _LONGEST_RUN = 7 * 86_400
 _COMMANDS = (
     "SELECT document ->> 'text', at, document ->> 'key', source, document ->> 'memory', id "
     "FROM versions INDEXED BY versions_at CROSS JOIN documents USING (seq) "
     "WHERE kind = 'command' AND at BETWEEN ? AND ?"
+)
+_SCANNED = (
+    "SELECT document FROM versions CROSS JOIN documents USING (seq) "
+    f"WHERE kind = 'command' AND source {sqlite.IN_LIST}"
 )
 
 
@@ -44,25 +51,30 @@ async def scan_commands(service: Service, request: Request) -> Json:
     if not isinstance(commands, list) or not commands:
         raise Refused("commands must be a list")
     await service.catch_up()
-    purged = _purged_commands(service.home) | _being_purged(service)
+    await _bar_what_is_purged(service)
 
     def known(library: Library) -> dict[str, str]:
-        times = defaultdict(list)
+        bars, times = Bars(library.log), defaultdict(list)
+        # What the log has of a command, or had, lacks the secrets that were redacted.
+        typed = [each["text"] for each in commands]
+        stored = dict(zip(typed, service.home.without_redacted(typed), strict=True))
         for text, at, key, *_ in sqlite.rows(
             library.db,
             f"{_COMMANDS} AND source != ? AND document ->> 'text' {sqlite.IN_LIST}",
-            min(each["at"] or 0 for each in commands) - _SAME_SECONDS,
-            max(each["at"] or NEVER for each in commands) + _SAME_SECONDS,
+            min(each["at"] or 0 for each in commands) - SAME_SECONDS,
+            max(each["at"] or NEVER for each in commands) + SAME_SECONDS,
             commands[0]["source"],
-            listed([each["text"] for each in commands]),
+            listed(stored.values()),
         ):
             times[text].append((key, at))
-        return {
-            each["id"]: PUT_AWAY if is_purged else RECORDED
-            for each in commands
-            if (is_purged := (each["at"] or 0) < purged.get(_checksum(each["text"]), 0))
-            or _is_among(each["at"], [at for key, at in times[each["text"]] if key != each["key"]])
-        }
+        reasons = {}
+        for each in commands:
+            text, ran = each["text"], each["at"]
+            if bars.keep_out(text, ran) or bars.keep_out(stored[text], ran):
+                reasons[each["id"]] = PUT_AWAY
+            elif _is_among(ran, [at for key, at in times[stored[text]] if key != each["key"]]):
+                reasons[each["id"]] = RECORDED
+        return reasons
 
     return {"known": await service.indexer.read(known)}
 
@@ -84,39 +96,72 @@ async def erase_doubles(service: Service, request: Request) -> Json:
         ]
 
     await service.catch_up()
-    if tombstones := await service.indexer.read(doubles):
-        async with service.writer.exclusive():
-            await service.writer.append(tombstones)
+    await _append(service, tombstones := await service.indexer.read(doubles))
     return {"erased": len(tombstones)}
 
 
 def _is_among(at: float | None, times: list[float]) -> bool:
-    return any(not at or abs(at - other) <= _SAME_SECONDS for other in times)
+    return any(not at or abs(at - other) <= SAME_SECONDS for other in times)
 
 
 @eraser
 async def bar_purged_commands(service: Service, _: Erasure) -> None:
-    """What the hook recorded has no key, so its tombstone cannot stop that line in a history."""
-    if purged := _being_purged(service):
-        commands = _purged_commands(service.home) | purged
-        state_file.write(_purged_path(service.home), {"commands": commands})
+    await _bar_what_is_purged(service)
+    await purge_barred(service)
 
 
-def _being_purged(service: Service) -> dict[str, float]:
-    """The log holds these on disk until every eraser has run, also across a crash."""
-    texts = [body["text"] for body in service.log.purged_bodies if body.get("kind") == "command"]
-    return dict.fromkeys(map(_checksum, texts), time.time())
+@before("finish-erasing")
+async def purge_barred(service: Service) -> None:
+    """A home may have scanned a command before it heard of the purge."""
+
+    def covered(library: Library) -> list[Json]:
+        if not (bars := Bars(library.log)):
+            return []
+        scanned = (orjson.loads(row[0]) for row in library.db.execute(_SCANNED, (listed(SHELLS),)))
+        memories = {each["memory"] for each in scanned if bars.cover(each)}
+        return [
+            new_event("purged", {"memory": memory, "targets": [*lineage.versions], "whole": True})
+            for memory in memories
+            if not (lineage := lineage_of(library, memory)).purged
+            and all(version.trust != CONFIRMED for version in lineage.versions.values())
+        ]
+
+    if not await service.log.value("SELECT 1 FROM events WHERE memory = ?", BARS):
+        return
+    await asyncio.shield(service.indexer.worker.request())
+    if tombstones := await service.indexer.read(covered):
+        await _append(service, tombstones)
+        service.eraser.request()
 
 
-def _checksum(text: str) -> str:
-    return f"{zlib.crc32(text.encode()):08x}"
+async def _bar_what_is_purged(service: Service) -> None:
+    """The log holds the bodies on disk until every eraser has run, also across a crash."""
+    if commands := [body for body in service.log.purged_bodies if body.get("kind") == "command"]:
+        bar = await service.indexer.read(lambda library: Bars(library.log).lacking(commands))
+        await _append(service, bar)
 
 
-def _purged_path(home: Home) -> str:
-    return home.path("scans", "purged-commands.json")
+@before("scan-commands")
+@job("moving bars to the log", every_seconds=86_400)
+async def move_bars(service: Service) -> None:
+    """Version 1 kept them in a file: for each command's checksum, when it was purged."""
+
+    def as_bars(stored: Json) -> list[Json]:
+        keys = defaultdict(list)
+        for crc, purged in dict(stored["commands"]).items():
+            keys[clock.stamp(int(purged) + 1)].append(text_key(crc))
+        return [
+            new_bar(each) | {"id": key_id(stamp, str(sorted(each))), "time": stamp}
+            for stamp, each in keys.items()
+        ]
+
+    path = service.home.path("scans", "purged-commands.json")
+    if (bars := state_file.read(path, as_bars, "remove it")) is not None:
+        await _append(service, bars)
+        durable.remove(path)
 
 
-def _purged_commands(home: Home) -> dict[str, float]:
-    """When each was purged. A later run of the same command is a new memory."""
-    path = _purged_path(home)
-    return state_file.read(path, lambda stored: dict(stored["commands"]), "remove it") or {}
+async def _append(service: Service, tombstones: list[Json]) -> None:
+    if tombstones:
+        async with service.writer.exclusive():
+            await service.writer.append(tombstones)

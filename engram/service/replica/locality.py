@@ -13,6 +13,7 @@ from buffer.home import Home
 from buffer.observation import parse_kind
 from buffer.project import typed_place
 from buffer.wire import Json
+from engram.service.barred_commands import Bars
 from engram.store import log_format, rewrites, sqlite
 from engram.store.log import listed
 from engram.store.projects import ALIAS_TYPE, Projects
@@ -52,6 +53,9 @@ class Locality:
         asked = listed(rewrites.memories_of(events))
         rows = sqlite.rows(log, _LOCAL_MEMORIES, asked, listed(self.kinds), listed(refs))
         local = {memory for (memory,) in rows}
+        # What a scan stored before its bar came is about to be purged here.
+        bars = Bars(log)
+        local |= {event["body"]["memory"] for event in events if bars and bars.cover(event["body"])}
         shared, purges = [], []
         for event in events:
             body = event["body"]

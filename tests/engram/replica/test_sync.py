@@ -242,7 +242,7 @@ def test_what_is_kept_local_leaves_no_trace_even_once_purged(box, url):
     sent = replica_text(url).lower()
     assert not [sign for sign in (*kept_back, "hushed", "second", "third") if sign in sent]
     assert "for everyone" in sent
-    assert sent.count('"purged"') == 1
+    assert sent.count('"purged"') == 2  # and the command's bar, which names no memory
     assert box.call("status")["sync"]["pending"] == 0
 
     keep_local(box, "local_kinds = []")
