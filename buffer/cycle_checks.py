@@ -5,6 +5,10 @@ from __future__ import annotations
 from buffer import wire
 from buffer.errors import Refused
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from buffer.home import Home
+
 MAX_VALUE_BYTES = 1024 * 1024
 TOO_LARGE = "the value is over the limit of 1 MiB; put it in a file and hand on the path"
 _LONGEST_LABEL = 200
@@ -36,11 +40,21 @@ def check_value(key: str, value: object) -> None:
     _refuse_secrets({key: value}, "value")
 
 
+def refuse_redacted(home: Home, **parts: object) -> None:
+    for what, value in parts.items() if home.holds_redacted([*parts.values()]) else ():
+        if home.holds_redacted(value):
+            raise _holds_secret(what, "redacted")
+
+
 def _refuse_secrets(value: object, what: str) -> None:
     from buffer import policy
 
     if found := policy.scrub(value)[1]:
-        raise Refused(
-            f"the {what} holds a secret ({', '.join(found)}), so nothing was written; "
-            "hand secrets on through the environment"
-        )
+        raise _holds_secret(what, ", ".join(found))
+
+
+def _holds_secret(what: str, sort: str) -> Refused:
+    return Refused(
+        f"the {what} holds a secret ({sort}), so nothing was written; "
+        "hand secrets on through the environment"
+    )

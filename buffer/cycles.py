@@ -9,7 +9,7 @@ import os
 import time
 
 from buffer import caller, clock, cycle_file, cycle_folder, durable, locks
-from buffer.cycle_checks import check_value, spelled, storable_label
+from buffer.cycle_checks import check_value, refuse_redacted, spelled, storable_label
 from buffer.cycle_file import CycleFile
 from buffer.cycle_folder import ENDED, EXPIRED, LIVE
 from buffer.errors import NotFound, Refused
@@ -85,6 +85,7 @@ def put(home: Home, cycle: str, key: str, value: object, step: str | None = None
     check_value(key, value)
     with _open(home, cycle, writing=True) as file:
         _require_live(home, file)
+        refuse_redacted(home, key=key, step=step, value=value)  # here, or an eraser could miss it
         file.append({"key": key, "step": step, "at": time.time(), "value": value})
 
 
@@ -148,6 +149,7 @@ def end(home: Home, cycle: str, before: Callable[[], object] | None = None) -> J
 def _create(home: Home, cycle_id: str, name: str, ttl: str) -> str:
     header: Json = {"cycle": cycle_file.CYCLE_VERSION, "name": storable_label(name, "name")}
     header["ttl"] = clock.parse_duration(ttl)
+    refuse_redacted(home, name=name)
     cycle_folder.sweep(home)
     cycle_file.write(cycle_folder.paths(home, cycle_id)[0], [header | {"at": time.time()}])
     return cycle_id

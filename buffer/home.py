@@ -6,6 +6,12 @@ import os
 
 from buffer.errors import Unavailable
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypeVar
+
+    T = TypeVar("T")
+
 _LONGEST_SOCKET_PATH = 100  # macOS allows 104 bytes, Linux 108
 
 
@@ -29,6 +35,18 @@ class Home:
 
     def path(self, *parts: str) -> str:
         return os.path.join(self.root, *parts)
+
+    def without_redacted(self, value: T) -> T:
+        """Text or JSON as it may be written here. With no redaction, this costs one `stat`."""
+        if not os.path.exists(self.redactions):
+            return value
+        from buffer.redacted import cleaned, found_in, published, strings_in
+
+        secrets = found_in(strings_in(value), published(self))
+        return cleaned(value, secrets) if secrets else value
+
+    def holds_redacted(self, value: object) -> bool:
+        return self.without_redacted(value) is not value
 
     def socket_address(self) -> str:
         """The socket's path, through a short link when the real one would not fit."""

@@ -19,7 +19,7 @@ from buffer.project import is_ref
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterable, Iterator
+    from collections.abc import Collection, Iterable, Iterator, Sequence
     from typing import Any
 
     from buffer.home import Home
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 MARKER = marker("redacted")
 SIEVE_BITS = 18
 REACH_ALL, REACH_EVIDENCE = "all", EVIDENCE  # the second spares what a person confirmed
+_STRUCTURE = ("kind", "at", "expires", "trust", "replaces", "global_key")  # of a draft
 _WORD = 1 << 64
 _BYTES_AT_ONCE = 256 * 1024
 _CHEAPER_THAN_NUMPY = 256 * 1024  # bytes to sieve
@@ -70,9 +71,40 @@ def published(home: Home, trust: str = EVIDENCE) -> list[Json]:
                 raise ValueError
         return entries
 
-    remedy = "`engram stop`, then `engram start`, writes it anew"
+    remedy = "`engram drain` writes it anew"
     entries = state_file.read(home.redactions, checked, remedy) or []
     return [each for each in entries if trust != CONFIRMED or each["reach"] == REACH_ALL]
+
+
+def masked_drafts(home: Home, drafts: Sequence[Json]) -> list[Json]:
+    """As the daemon would store them. One that holds no secret comes back as the same object."""
+    secrets = {
+        trust: found_in(
+            strings_in([_content(each) for each in drafts if each["body"]["trust"] == trust]),
+            published(home, trust),
+        )
+        for trust in {each["body"]["trust"] for each in drafts}
+    }
+    return [_masked_draft(each, secrets[each["body"]["trust"]]) for each in drafts]
+
+
+def _content(draft: Json) -> Json:
+    return {name: value for name, value in draft["body"].items() if name not in _STRUCTURE}
+
+
+def _masked_draft(draft: Json, secrets: Collection[str]) -> Json:
+    if not secrets:
+        return draft
+    content = _content(draft)
+    clean = {
+        name: {part: cleaned(each, secrets, may_be_ref=True) for part, each in value.items()}
+        if name in ("project", "here")
+        else cleaned(value, secrets)
+        for name, value in content.items()
+    }
+    if clean.get("key") != content.get("key"):
+        raise Refused("the key holds a redacted secret, and masking it would name another memory")
+    return draft if clean == content else {**draft, "body": draft["body"] | clean}
 
 
 def found_in(texts: Iterable[str], fingerprints: Collection[Json]) -> set[str]:
@@ -92,7 +124,7 @@ def found_in(texts: Iterable[str], fingerprints: Collection[Json]) -> set[str]:
 
 
 def strings_in(value: Any) -> Iterator[str]:
-    if isinstance(value, dict | list):
+    if isinstance(value, dict | list | tuple):
         for item in (*value, *value.values()) if isinstance(value, dict) else value:
             yield from strings_in(item)
     else:

@@ -40,12 +40,13 @@ def save(
     except Refused:
         raise
     except EngramError as daemon_error:
-        results = _buffer(home, drafts, daemon_error, passed_policy)
-        if autostart and isinstance(daemon_error, client.NotRunning):
-            from buffer import launch
+        try:
+            return _buffer(home, drafts, daemon_error, passed_policy)
+        finally:  # also after a refusal, since the daemon mends the files that the spool relies on
+            if autostart and isinstance(daemon_error, client.NotRunning):
+                from buffer import launch
 
-            launch.autostart(home)
-        return results
+                launch.autostart(home)
 
 
 def _send(home: Home, drafts: Sequence[Json], timeout: float) -> list[Json]:
@@ -70,6 +71,7 @@ def _buffer(
     cleaned = [(draft, []) if passed_policy else apply_policy(draft) for draft in drafts]
     try:
         _refuse_purged_keys(home, drafts)
+        cleaned = _without_redacted(home, cleaned)
         spool.write(home, [draft for draft, _ in cleaned])
     except OSError as error:
         raise EngramError(
@@ -86,6 +88,20 @@ def _buffer(
             **({"masked": masked} if masked else {}),
         }
         for draft, masked in cleaned
+    ]
+
+
+def _without_redacted(
+    home: Home, cleaned: list[tuple[Json, list[str]]]
+) -> list[tuple[Json, list[str]]]:
+    if not os.path.exists(home.redactions):
+        return cleaned
+    from buffer.redacted import masked_drafts
+
+    safe = masked_drafts(home, [draft for draft, _ in cleaned])
+    return [
+        (new, masked if new is old else [*masked, "redacted"])
+        for new, (old, masked) in zip(safe, cleaned, strict=True)
     ]
 
 

@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 from typing import Any, NamedTuple
 
 import apsw
+import orjson
 
 from buffer import durable, locks
 from buffer.errors import Refused, Unavailable
@@ -16,6 +17,7 @@ from scanners.database import Database
 
 LEDGER_VERSION = 1
 BARRED = 1 << 62
+_WITH_PATHS = {"cursors": "unit", "folders": "path", "documents": "thread"}  # and their keys
 _SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS cursors (
     unit TEXT PRIMARY KEY, stamp TEXT, scanned REAL, position BLOB
@@ -49,12 +51,16 @@ class Sent(NamedTuple):
 class Ledger(Database):
     """Always inside a transaction, which is committed only after the memories that it tells of."""
 
-    def __init__(self, db: apsw.Connection, *, dry_run: bool) -> None:
+    def __init__(self, home: Home, db: apsw.Connection, *, dry_run: bool) -> None:
         super().__init__(db)
+        self._home = home
         self.dry_run = dry_run
         db.execute("BEGIN")
 
     def put(self, table: str, *row: Any) -> None:
+        """A row that holds a redacted secret is left out, which costs reading something again."""
+        if table in _WITH_PATHS and self._home.holds_redacted(_texts(row)):
+            return
         self.rows(f"INSERT OR REPLACE INTO {table} VALUES ({', '.join('?' * len(row))})", *row)
 
     def sent(self, key: str) -> Sent | None:
@@ -82,14 +88,37 @@ def opened(home: Home, *, dry_run: bool, on_wait: Callable[[], None]) -> Iterato
     path = home.path("scans", "ledger.db")
     if dry_run and not os.path.exists(path):
         with closing(_connect(":memory:")) as db:
-            yield Ledger(db, dry_run=True)
+            yield Ledger(home, db, dry_run=True)
         return
     with locks.Held(home.path("scans", "lock"), on_wait):
         try:
             with closing(_connect_or_replace(path)) as db:
-                yield Ledger(db, dry_run=dry_run)
+                yield Ledger(home, db, dry_run=dry_run)
         except apsw.Error as error:
             raise Unavailable(f"{path}: {error}; it is safe to delete") from error
+
+
+def clear_redacted(home: Home) -> None:
+    """It waits for a scan that is running only if there is something to clear."""
+    path = home.path("scans", "ledger.db")
+    if not os.path.exists(path):
+        return
+    with closing(_connect_or_replace(path)) as db:
+        stale = []
+        for table, key in _WITH_PATHS.items():
+            rows = [_texts(row) for row in db.execute(f"SELECT * FROM {table}")]
+            for row, clean in zip(rows, home.without_redacted(rows), strict=True):
+                if clean != row:
+                    stale.append((f"DELETE FROM {table} WHERE {key} = ?", row[:1]))
+        if stale:
+            with locks.Held(home.path("scans", "lock")):
+                for statement, bindings in stale:
+                    db.execute(statement, bindings)
+                db.execute("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+
+
+def _texts(row: tuple[Any, ...]) -> list[Any]:
+    return [orjson.loads(each) if isinstance(each, bytes) else each for each in row]
 
 
 def _connect_or_replace(path: str) -> apsw.Connection:

@@ -39,7 +39,10 @@ def reports(home: Home) -> dict[str, Json]:
 
 def keep_reports(home: Home, new: list[Json]) -> None:
     at = clock.now()
-    _write(home, "reports", reports(home) | {each["source"]: each | {"at": at} for each in new})
+    kept = reports(home) | {each["source"]: each | {"at": at} for each in new}
+    for report in kept.values():
+        report["errors"] = home.without_redacted(report["errors"])
+    _write(home, "reports", kept)
 
 
 def _read(home: Home, name: str) -> Json:

@@ -41,10 +41,18 @@ def main(argv: list[str]) -> int:
         except Exception as error:
             # An unforeseen error may quote the command, which the policy has not seen.
             cause = str(error) if isinstance(error, EngramError | OSError) else type(error).__name__
-            durable.write_file(home.path(_FAILURE_FILE), cause.encode(errors="replace"))
+            keep_failure(home, cause)
     except OSError:  # the home cannot be written, which `doctor` reports
         pass
     return 0
+
+
+def keep_failure(home: Home, cause: str) -> None:
+    try:
+        cause = home.without_redacted(cause)
+    except Refused as error:  # the redactions cannot be read, which is then the failure to mend
+        cause = str(error)
+    durable.write_file(home.path(_FAILURE_FILE), cause.encode(errors="replace"))
 
 
 def last_failure(home: Home) -> str | None:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from buffer import clock, durable, locks
 from buffer.errors import Unavailable
@@ -41,7 +42,18 @@ def load(home: Home) -> State:
 
 
 def save(home: Home, state: State) -> None:
-    files.write(files.path_of(home, "state.json"), state)
+    files.write(files.path_of(home, "state.json"), _without_redacted(home, state))
+
+
+def clear_redacted(home: Home) -> None:
+    if (state := load(home)) != _without_redacted(home, state):
+        save(home, state)
+
+
+def _without_redacted(home: Home, state: State) -> State:
+    texts: list[Any] = [state.faults, state.last_fault, state.strangers]
+    faults, last_fault, strangers = home.without_redacted(texts)
+    return replace(state, faults=faults, last_fault=last_fault, strangers=strangers)
 
 
 def take_lock(home: Home) -> int:

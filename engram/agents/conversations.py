@@ -23,6 +23,10 @@ class Conversation:
 
     def __init__(self, home: Home, conversation_id: str) -> None:
         name = "".join(c if c.isascii() and c.isalnum() else "-" for c in conversation_id[-120:])
+        if home.holds_redacted([conversation_id, name]):
+            from buffer.events import key_id
+
+            name = key_id(None, name)
         durable.make_folder(_folder(home))
         path = os.path.join(_folder(home), f"{name}.jsonl")
         self._file = os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
@@ -50,6 +54,12 @@ class Conversation:
 def sweep(home: Home) -> None:
     for path in spool.files_in(_folder(home)):
         if os.stat(path).st_mtime < time.time() - _KEPT_SECONDS:
+            durable.remove(path)
+
+
+def clear_redacted(home: Home) -> None:
+    for path in spool.files_in(_folder(home)):
+        if home.holds_redacted(os.path.basename(path)):
             durable.remove(path)
 
 

@@ -23,7 +23,7 @@ def snapshot(home: Home, folder: str, *, fresh: bool = False) -> Json:
     return {**stamp, **cached["facts"], "cycles": cycles.live(home)}
 
 
-def _path(home: Home) -> str:
+def path(home: Home) -> str:
     return home.path("snapshot.json")
 
 
@@ -33,7 +33,7 @@ def _read(home: Home, root: str | None) -> Json | None:
         return cached if fresh else None
 
     try:
-        return state_file.read(_path(home), if_fresh, "it is made anew")
+        return state_file.read(path(home), if_fresh, "it is made anew")
     except (OSError, Refused):  # it is only a cache
         return None
 
@@ -43,9 +43,11 @@ def _take(home: Home, root: str | None) -> Json:
     from engram.snapshot.facts import gather
 
     taken = {"at": time.time()}
-    stored: Json = taken | policy.scrub({"for": ascii(root), "facts": gather(home, root)})[0]
+    found = policy.scrub({"for": ascii(root), "facts": gather(home, root)})[0]
+    stored: Json = taken | found
     try:
-        state_file.write(_path(home), stored)
+        if not home.holds_redacted([root, found]):
+            state_file.write(path(home), stored)
     except OSError:  # a full disk is just when a snapshot is wanted
         pass
-    return stored
+    return stored | {"facts": home.without_redacted(found["facts"])}

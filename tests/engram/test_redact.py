@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from buffer import cycles
 from buffer.errors import Refused
+from buffer.observation import draft
 from buffer.redacted import MARKER
 from engram.store.redaction import Redactions, new_redaction
 from tests.sandbox import eventually, texts
@@ -18,6 +19,12 @@ AWKWARD = 'größe "a\\b"\n東京'
 
 def everything(box):
     return sorted(texts(box.call("recent", limit=100)))
+
+
+def stored_now(box, fields, **writer):
+    """The daemon's own answer, however long it takes."""
+    event = draft(fields, box.home, source="test", **writer)
+    return box.call("drafts", drafts=[event])["results"][0]
 
 
 def take(box, events):
@@ -63,12 +70,12 @@ def test_the_secret_leaves_every_file_and_the_memories_stay(box):
 
 def test_it_stays_out_of_later_writes_and_rescans(box):
     scanned = {"text": f"door {SECRET}", "key": "line-1"}
-    box.save(scanned, global_key=True)
+    stored_now(box, scanned, global_key=True)
     box.call("redact", secret=SECRET)
     box.kill()
     box.save(f"buffered {SECRET}")
     box.start()
-    assert box.save(scanned, global_key=True)[0]["status"] == "duplicate"
+    assert stored_now(box, scanned, global_key=True)["status"] == "duplicate"
     assert everything(box) == [f"buffered {MARKER}", f"door {MARKER}"]
     assert box.files_holding(SECRET) == []
 

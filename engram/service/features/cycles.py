@@ -6,6 +6,7 @@ import asyncio
 from typing import TYPE_CHECKING
 
 from buffer import cycle_folder
+from buffer.redacted import found_in, published
 from engram.service.registry import Erasure, eraser, job
 
 if TYPE_CHECKING:
@@ -23,9 +24,12 @@ async def sweep(service: Service) -> None:
 async def erase(service: Service, erasure: Erasure) -> None:
     quotable = [text for text in erasure.texts if len(text) >= _SHORTEST_QUOTATION]
 
+    redactions = published(service.home)
+
     def holds_purged(value: str) -> bool:
         plain = value.replace("\r\n", "\n")
-        return plain.strip() in erasure.texts or any(text in plain for text in quotable)
+        quotes = plain.strip() in erasure.texts or any(text in plain for text in quotable)
+        return quotes or bool(found_in([value], redactions))
 
-    if erasure.texts:
+    if erasure.texts or redactions:
         await asyncio.to_thread(cycle_folder.erase, service.home, holds_purged)
