@@ -30,7 +30,7 @@ def record_and_purge(box, text=COMMAND):
 def test_a_home_that_is_restored_from_a_later_backup_keeps_it_out(box, other_box):
     record_and_purge(box)
     box.engram("backup", "--plain", archive := box.folder / "a.gz")
-    (restored := other_box()).engram("restore", archive)
+    (restored := other_box()).engram("backup", "restore", archive)
     scan(restored, "shell")
     assert (stored(restored), restored.files_holding("zanzibar")) == (["make lint"], [])
 
