@@ -19,14 +19,15 @@ from engram.store import sqlite
 from scanners.commands import command_key
 from scanners.sources import SHELLS
 
-BARS = key_id(None, "barred commands")
+_MARK = key_id(None, "barred commands")[:16]  # begins each bar's `memory`, so an index finds them
+IS_BAR = f"memory BETWEEN '{_MARK}' AND '{_MARK}g'"
 SAME_SECONDS = 2  # a history file and the hook each read the clock for themselves
 
 
 class Bars:
     def __init__(self, log: apsw.Connection) -> None:
-        keys = "SELECT value, time FROM events, json_each(body, '$.keys') WHERE memory = ?"
-        self._since: dict[str, str] = dict(sqlite.rows(log, f"{keys} ORDER BY time", BARS))
+        keys = "SELECT value, time FROM events, json_each(body, '$.keys') WHERE"
+        self._since: dict[str, str] = dict(sqlite.rows(log, f"{keys} {IS_BAR} ORDER BY time"))
 
     def __bool__(self) -> bool:
         return bool(self._since)
@@ -62,7 +63,8 @@ class Bars:
 
 
 def new_bar(keys: Iterable[str]) -> Json:
-    return new_event("purged", {"memory": BARS, "targets": [], "whole": True, "keys": sorted(keys)})
+    body: Json = {"targets": [], "whole": True, "keys": sorted(keys)}
+    return new_event("purged", {"memory": _MARK + key_id(None, str(body["keys"]))[:16], **body})
 
 
 def checksum(text: str) -> str:
@@ -70,8 +72,8 @@ def checksum(text: str) -> str:
 
 
 def text_key(crc: str) -> str:
-    return key_id(BARS, crc)
+    return key_id(_MARK, crc)
 
 
 def _run_key(crc: str, run: int | str) -> str:
-    return key_id(BARS, f"{crc}/{run}")
+    return key_id(_MARK, f"{crc}/{run}")

@@ -16,7 +16,7 @@ from buffer.events import key_id, new_event
 from buffer.wire import Json
 from engram.index.schema import NEVER
 from engram.recall.library import Library
-from engram.service.barred_commands import BARS, SAME_SECONDS, Bars, new_bar, text_key
+from engram.service.barred_commands import IS_BAR, SAME_SECONDS, Bars, new_bar, text_key
 from engram.service.registry import LOCAL, Erasure, Request, before, eraser, job, operation
 from engram.service.target import lineage_of
 from engram.store import sqlite
@@ -126,7 +126,7 @@ async def purge_barred(service: Service) -> None:
             and all(version.trust != CONFIRMED for version in lineage.versions.values())
         ]
 
-    if not await service.log.value("SELECT 1 FROM events WHERE memory = ?", BARS):
+    if not await service.log.value(f"SELECT 1 FROM events WHERE {IS_BAR} LIMIT 1"):
         return
     await asyncio.shield(service.indexer.worker.request())
     if tombstones := await service.indexer.read(covered):
