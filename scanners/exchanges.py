@@ -11,6 +11,7 @@ from buffer import policy
 from buffer.wire import Json
 from scanners import wording
 from scanners.keys import fingerprint
+from scanners.reach import reached
 from scanners.records import (
     INJECTED,
     Action,
@@ -56,6 +57,7 @@ class Exchange:
         self.read: dict[str, None] = {}
         self.commands: dict[str, None] = {}
         self.errors: list[str] = []
+        self.actions = [Action(touched=prompt.attached, mentioned=wording.mentions_in(request))]
 
     def add(self, record: Reply | Action | Failure) -> None:
         self.steps += 1
@@ -67,6 +69,7 @@ class Exchange:
             self.ended = record.at or self.ended
         elif isinstance(record, Action):
             self.acted, self.at_rest = True, False
+            self.actions.append(record)
             self.changed |= dict.fromkeys(record.changed)
             self.read |= dict.fromkeys(record.read)
             if record.command:
@@ -88,11 +91,12 @@ class Exchange:
         changed = _paths(self.changed, cwd)
         read = [path for path in _paths(self.read, cwd) if path not in changed]
         commands = [command for command in self.commands if not ignored(command)]
+        commands = [each for each in commands[-_MOST_COMMANDS:] if not _names_denied(each, cwd)]
         data = {
             "title": prompt.title and wording.excerpt(prompt.title, _LONGEST_PATH),
             "files": _shown(changed, cwd),
             "read": _shown(read, cwd),
-            "commands": list(dict.fromkeys(map(_first_line, commands[-_MOST_COMMANDS:]))),
+            "commands": list(dict.fromkeys(map(_first_line, commands))),
             "errors": self.errors,
             "cwd": cwd,
             "pointer": unit.pointer,
@@ -107,7 +111,7 @@ class Exchange:
         }
         span = (prompt.at, max(prompt.at, self.ended or 0)) if prompt.at else None
         worth = bool(answer) * _ANSWERED + unit.rank * _RANKED + self.steps
-        return Item(fields, span, cwd, changed + read, prompt.remote, worth)
+        return Item(fields, span, cwd, changed + read, prompt.remote, worth, self.actions)
 
     def _answers(self) -> list[str]:
         """A short last word, such as "Saved to memory", does not displace the answer before it."""
@@ -127,27 +131,41 @@ class Digest:
         self._cursor = cursor
         self._current: Exchange | None = None
         self._last_words: str | None = None
+        self._typed: list[Action] = []  # the person's own commands, until an answer has seen them
         # A slash command is a request only if the agent answers it: `/review` is, `/model` is not.
         self._command: tuple[Prompt, str, Json | None] | None = None
 
     def of(self, records: Iterable[Record]) -> Iterator[Item | Skip | Unit]:
         """Other records than a chat's pass through."""
         for record in records:
-            if isinstance(record, Reply | Action | Failure):
+            if isinstance(record, Action) and record.by_person:
+                self._typed.append(record)
+            elif isinstance(record, Reply | Action | Failure):
                 if self._command:
                     yield from self._open(*self._command)
                 if self._current:
-                    self._current.add(record)
+                    self._add(self._current, record)
             elif isinstance(record, Prompt):
                 yield from self._prompt(record)
             elif isinstance(record, EndOfChat):
+                self._typed = []
                 yield from self._finish()
             else:
                 yield self._injected() if record is INJECTED else record
         yield from self._finish()
 
+    def _add(self, exchange: Exchange, record: Reply | Action | Failure) -> None:
+        if self._typed and isinstance(record, Failure):
+            return  # the person's, and not this exchange's
+        exchange.add(record)
+        if isinstance(record, Action) or (isinstance(record, Reply) and record.text):
+            exchange.actions += self._typed
+            self._typed = []
+
     def _prompt(self, prompt: Prompt) -> Iterator[Item | Skip]:
         self._command = None
+        for command in wording.commands_typed_in(prompt.text):
+            self._typed.append(Action(command=command, cwd=prompt.cwd))
         if not (request := wording.request_in(prompt.text)):
             yield self._injected()
         elif wording.is_slash_command(prompt.text):
@@ -172,6 +190,8 @@ class Digest:
         words = self._last_words = None if prompt.id else _words_of(prompt, request)
         name = prompt.id or f"{words}/{repeats.get(words or '', 0)}"
         self._current = Exchange(prompt, request, name)
+        self._current.actions += self._typed
+        self._typed = []
         self._cursor.position = position or self._cursor.position
 
     def _finish(self) -> Iterator[Item | Skip]:
@@ -193,6 +213,11 @@ def _paths(paths: Iterable[str], cwd: str | None) -> list[str]:
 def _shown(paths: list[str], cwd: str | None) -> list[str]:
     allowed = [path for path in paths[:_MOST_FILES] if not _is_denied(path)]
     return [path.removeprefix(f"{cwd}/") for path in allowed]
+
+
+def _names_denied(command: str, cwd: str | None) -> bool:
+    """In the line that would be shown."""
+    return any(map(_is_denied, reached([Action(command=command.partition("\n")[0])], cwd)))
 
 
 @lru_cache(4096)

@@ -6,8 +6,9 @@ import glob
 import os
 import time
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
+from itertools import chain
 
 import apsw
 import orjson
@@ -26,6 +27,7 @@ from scanners.delivery import STORED, Delivery, NotSaved
 from scanners.exchanges import Digest
 from scanners.keys import fingerprint
 from scanners.ledger import BARRED, Ledger
+from scanners.reach import reached
 from scanners.records import EXCLUDED, INJECTED, MISSHAPEN, UNKNOWN, Cursor, Item, Skip, Unit
 from scanners.report import ALREADY_STORED, Report
 
@@ -57,9 +59,9 @@ class Intake:
         self._exclusions = Exclusions(home)
         config = Config(home)
         self._denied = config.denied_globs()
-        self._ignored = self._denied + config.get("capture", "ignore_folders", list[str]())
+        self._ignored_folders = config.get("capture", "ignore_folders", list[str]())
         self._ignores_command = lru_cache(4096)(self._exclusions.ignores_command)
-        self._ignores_path = lru_cache(4096)(self._is_ignored)
+        self._matching_glob = lru_cache(4096)(matching_glob)
         self.place_of = lru_cache(4096)(self._find_place)
         self._pauses = [] if importing else pauses.read(home)
         self._committed = time.monotonic()
@@ -145,7 +147,7 @@ class Intake:
         whole, understood, unknown = True, False, False
         before = report.understood, report.puzzling + report.still_puzzling
         digest = Digest(unit, cursor, report.source, self._ignores_command)
-        for record in digest.of(unit.read(cursor)):
+        for record in self._chat_by_chat(digest.of(unit.read(cursor))):
             if isinstance(record, Unit):
                 whole &= self._read(report, record, nested=True)
             elif isinstance(record, Skip):
@@ -164,6 +166,29 @@ class Intake:
         return whole, before[0] == report.understood and before[1] < (
             report.puzzling + report.still_puzzling
         )
+
+    def _chat_by_chat(self, records: Iterable[Item | Skip | Unit]) -> Iterator[Item | Skip | Unit]:
+        """A chat whose folder is unknown is taken to have run where any of its files lie.
+
+        So its exchanges wait until all of them have been seen.
+        """
+        held: list[Item] = []
+        for record in records:
+            if not (isinstance(record, Item) and (chat := self._unplaced_chat(record))):
+                yield record
+                continue
+            if held and self._unplaced_chat(held[0]) != chat:
+                yield from held
+                held = []
+            held.append(record)
+            if self._reaches(record, self._ignored_folders):
+                self.ledger.put("sent", chat, EXCLUDED.reason, BARRED, None, None)
+        yield from held
+
+    def _unplaced_chat(self, item: Item) -> str | None:
+        if item.cwd or item.fields["kind"] != "exchange" or not self._ignored_folders:
+            return None
+        return fingerprint("chat", item.fields["agent"], item.fields["thread"])
 
     def _offer(self, source: str, item: Item, unit: Unit, name: str) -> str | None:
         """Send an item on, or say why not."""
@@ -208,12 +233,17 @@ class Intake:
         first, last = item.span or (unit.began, unit.modified)
         if any(start <= max(first, last) and first < end for start, end in self._pauses):
             return _PAUSED if item.span else _PERHAPS_PAUSED
-        paths = (os.path.join("/", path) for path in [item.cwd, *item.paths] if path)
-        return EXCLUDED.reason if any(map(self._ignores_path, paths)) else None
+        if (chat := self._unplaced_chat(item)) and self.ledger.sent(chat):
+            return EXCLUDED.reason
+        return (
+            EXCLUDED.reason if self._reaches(item, self._denied + self._ignored_folders) else None
+        )
 
-    def _is_ignored(self, path: str) -> bool:
-        """By the user's own globs. A chat that merely touched `.env` only loses that name."""
-        return matching_glob(path, self._ignored) is not None
+    def _reaches(self, item: Item, globs: list[str]) -> bool:
+        """Only the user's own globs: a chat that merely touched `.env` only loses that name."""
+        named = (os.path.join("/", path) for path in [item.cwd, *item.paths] if path)
+        paths, key = chain(named, reached(item.actions, item.cwd)), tuple(globs)
+        return bool(globs) and any(self._matching_glob(path, key) for path in paths)
 
     def _place(self, item: Item) -> Place | None:
         folders = (

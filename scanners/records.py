@@ -27,9 +27,11 @@ class Prompt:
     remote: str | None = None  # normalised; names the project when the folder is gone
     title: str | None = None
     origin: str | None = None  # the thread that it was copied from
+    attached: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         _check_texts(self.thread or 0, self.id, self.cwd, self.remote, self.title, self.origin)
+        _check_texts(*self.attached)
 
 
 @dataclass(slots=True)
@@ -40,14 +42,20 @@ class Reply:
 
 @dataclass(slots=True)
 class Action:
-    """What a tool call did."""
+    """What a tool call did. Only `changed`, `read` and `command` are shown in its exchange."""
 
     changed: list[str] = field(default_factory=list)
     read: list[str] = field(default_factory=list)
     command: str | None = None
+    cwd: str | None = None  # if it has its own
+    keys: str | None = None  # other input for a shell
+    touched: list[str] = field(default_factory=list)  # searched, listed or attached
+    mentioned: list[str] = field(default_factory=list)  # words that are attached if they are files
+    by_person: bool = False  # typed after `!`, so that the next answer may draw on its output
 
     def __post_init__(self) -> None:
-        _check_texts(self.command, *(path or 0 for path in self.changed + self.read))
+        paths = self.changed + self.read + self.touched
+        _check_texts(self.command, self.cwd, self.keys, *(path or 0 for path in paths))
 
 
 @dataclass(slots=True)
@@ -68,6 +76,7 @@ class Item:
     paths: list[str] = field(default_factory=list)  # other paths that it tells of
     remote: str | None = None
     worth: int = 0
+    actions: list[Action] = field(default_factory=list, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shlex
 from typing import Any
 
 from scanners.files import parse
@@ -13,10 +14,18 @@ _PATH_ARGUMENTS = (
     *("file_path", "filePath", "path", "target_file", "targetFile", "absolute_path"),
     *("notebook_path", "relativeWorkspacePath", "TargetFile", "AbsolutePath"),
 )
+_OTHER_PATH_ARGUMENTS = (
+    *("paths", "file_paths", "filePaths", "dir_path", "target_directory", "target_directories"),
+    *("targetDirectory", "targetDirectories", "SearchPath", "SearchDirectory", "DirectoryPath"),
+    *("include", "uri", "file", "filename"),
+)
+_FOLDER_ARGUMENTS = ("workdir", "cwd", "Cwd", "working_directory", "directory", "dir_path")
 _COMMAND_ARGUMENTS = ("command", "cmd", "CommandLine")
 _RUNS = re.compile(r"bash|shell|terminal|command|exec")
 _CHANGES = re.compile(r"edit|write|replace|patch|create_?file|delete_?file")
 _READS = re.compile(r"read|view")
+# Codex can call its tools from a script.
+_SCRIPTED = re.compile(r"""\b(?:cmd|command)"?:\s*(["'`])((?:\\.|(?!\1)[^\\])*+)""", re.DOTALL)
 _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
 
 
@@ -26,17 +35,32 @@ def action(name: str, arguments: Any) -> Action:
     given = (parse(arguments) or {"input": arguments}) if isinstance(arguments, str) else arguments
     if not isinstance(given, dict):
         return Action()
+    cwd = next(iter(_paths(given, _FOLDER_ARGUMENTS)), None)
+    command = command_text(_first(given, _COMMAND_ARGUMENTS))
     if "patch" in name or _RUNS.search(name):
         texts = (each for value in given.values() for each in _listed(value))
         if patched := [path for text in texts for path in _patched(text)]:
-            return Action(changed=patched)
-    if _RUNS.search(name):
-        return Action(command=command_text(_first(given, _COMMAND_ARGUMENTS)))
-    path = _first(given, _PATH_ARGUMENTS)
-    paths = [found] if isinstance(path, str) and (found := path_of(path.strip('"'))) else []
+            before = (command or "").partition("*** Begin Patch")[0]
+            return Action(changed=patched, cwd=cwd, keys=before or _keys(given))
+    touched = _paths(given, _PATH_ARGUMENTS + _OTHER_PATH_ARGUMENTS)
+    if _RUNS.search(name) or name == "write_stdin":
+        return Action(command=command, cwd=cwd, keys=_keys(given), touched=touched)
+    paths = _paths(given, _PATH_ARGUMENTS)[:1]
+    done = Action(cwd=cwd, keys=command, touched=touched)  # any tool may run a command
     if _CHANGES.search(name):
-        return Action(changed=paths)
-    return Action(read=paths if _READS.search(name) else [])
+        done.changed = paths
+    elif _READS.search(name):
+        done.read = paths
+    return done
+
+
+def paths_at(references: Any) -> list[str]:
+    """The paths in an editor's references to files, each a URI or something that holds one."""
+    found = (each.get("uri") or each for each in _listed(references) if isinstance(each, dict))
+    texts = (
+        uri.get("external") or uri.get("path") if isinstance(uri, dict) else uri for uri in found
+    )
+    return [path for text in texts if isinstance(text, str) and (path := path_of(text))]
 
 
 def command_text(command: Any) -> str | None:
@@ -44,7 +68,20 @@ def command_text(command: Any) -> str | None:
     if not isinstance(command, list):
         return command if isinstance(command, str) else None
     is_shell = len(command) == 3 and command[1] in ("-c", "-lc")
-    return str(command[2]) if is_shell else " ".join(map(str, command))
+    return str(command[2]) if is_shell else shlex.join(map(str, command))
+
+
+def _paths(given: dict[str, Any], names: tuple[str, ...]) -> list[str]:
+    texts = (each for name in names for each in _listed(given.get(name)) if isinstance(each, str))
+    return [path for text in texts if (path := path_of(text.strip('"')))]
+
+
+def _keys(given: dict[str, Any]) -> str | None:
+    """What was typed into a running shell, or given to one by a script."""
+    if isinstance(typed := _first(given, ("chars", "Input")), str):
+        return typed
+    found = _SCRIPTED.findall(script) if isinstance(script := given.get("input"), str) else []
+    return "\n".join(parse(f'"{text}"') or text for _, text in found) or None
 
 
 def _first(given: dict[str, Any], names: tuple[str, ...]) -> Any:

@@ -25,8 +25,15 @@ _HARNESS_OPENINGS = (
     *("[Request interrupted", "Stop hook feedback:", "# AGENTS.md instructions"),
     *("Caveat: The messages below were generated", "System: Please continue."),
     *("This session is being continued from", "Another language model started to solve"),
-    "[Previous conversation summary]",
+    *("[Previous conversation summary]", "I ran the following shell command:\n```"),
 )
+_TYPED_COMMAND = re.compile(  # in Claude Code, Codex and Gemini CLI
+    r"<bash-input>(.*?)(?:</bash-input>|\Z)"
+    r"|<user_shell_command>\s*(?:<command>)?(.*?)(?:</command>|</user_shell_command>|\Z)"
+    r"|\AI ran the following shell command:\n```sh\n(.*?)(?:\n```|\Z)",
+    re.DOTALL,
+)
+_MENTION = re.compile(r'(?<!\S)@(?:\[([^]\n]{1,300})|"([^"\n]{1,300})|([^\s#,;:?!]+))')
 _GO_ON = "continue|go|going|proceed|carry|resume|next|again|retry|do|y|yes|yeah|yep|yup|sure"
 _PLEASANTRIES = (
     "on|ahead|keep|try|it|that|ok|okay|k|kk|alright|right|fine|please|pls|no|n|nope|stop|done|"
@@ -53,6 +60,15 @@ def request_in(text: str) -> str:
             text = f"{parts.get('name', '')} {parts.get('args', '')}"
     text = _AFTER_CONTEXT.split(text)[-1].partition(_ATTACHED)[0].strip()
     return "" if text.startswith(_HARNESS_OPENINGS) else text
+
+
+def commands_typed_in(text: str) -> list[str]:
+    """What the person ran with `!`, which agents record as a message."""
+    return ["".join(groups) for groups in _TYPED_COMMAND.findall(text)]
+
+
+def mentions_in(request: str) -> list[str]:
+    return ["".join(groups).rstrip(".") for groups in _MENTION.findall(request)]
 
 
 def is_slash_command(text: str) -> bool:

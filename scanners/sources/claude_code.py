@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from buffer.wire import Json
@@ -53,8 +54,9 @@ def _read_cowork(path: str, cursor: Cursor) -> Iterator[Record]:
 
 
 def _records(thread: str, folder: str | None, line: Json) -> Iterator[Record]:
+    at, cwd = moment(line.get("timestamp")), folder or line.get("cwd")
+
     def prompt(text: str) -> Prompt:
-        at, cwd = moment(line.get("timestamp")), folder or line.get("cwd")
         return Prompt(text, line.get("sessionId") or thread, line.get("uuid"), at, cwd)
 
     kind = line["type"]
@@ -74,7 +76,7 @@ def _records(thread: str, folder: str | None, line: Json) -> Iterator[Record]:
         yield Failure(text_of(line["message"]["content"]))
     elif kind == "assistant":
         if line["message"].get("model") != "<synthetic>":  # such as "No response requested."
-            yield from _assistant(line["message"]["content"], moment(line.get("timestamp")))
+            yield from _assistant(line["message"]["content"], at, cwd)
     else:
         content = line["message"]["content"]
         results = _blocks(content, "tool_result")
@@ -83,10 +85,11 @@ def _records(thread: str, folder: str | None, line: Json) -> Iterator[Record]:
             yield prompt(text_of(content))
 
 
-def _assistant(content: str | list[Json], at: float | None) -> Iterator[Record]:
+def _assistant(content: str | list[Json], at: float | None, cwd: str | None) -> Iterator[Record]:
     yield Reply(text_of(content), at)
     for call in _blocks(content, "tool_use"):
-        yield action(call["name"], call.get("input"))
+        done = action(call["name"], call.get("input"))
+        yield replace(done, cwd=done.cwd or cwd)  # its shell stays where the last command left it
 
 
 def _blocks(content: str | list[Json], kind: str) -> list[Json]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from buffer.project import normalise_remote
 from buffer.wire import Json
@@ -25,7 +26,7 @@ from scanners.records import (
     moment,
     text_of,
 )
-from scanners.tools import action, command_text
+from scanners.tools import action
 
 _BOOKKEEPING = ("world_state", "inter_agent_communication_metadata")
 _BARE_ITEMS = ("message", "reasoning", "function_call", "function_call_output", "local_shell_call")
@@ -112,7 +113,9 @@ class _Rollout:
             self._unmatched = None
             yield Reply(text_of(content), at)
         elif kind in ("exec_command_end", "CommandExecution"):
-            yield Action(command=command_text(item["command"]))
+            by_person = item.get("source") in ("user_shell", "userShell", "UserShell")
+            ran = action("shell", {"command": item["command"], "cwd": item.get("cwd")})
+            yield replace(ran, by_person=by_person)
             if item.get("exit_code"):
                 yield Failure(text_of(item.get("aggregated_output") or item.get("stderr")))
         elif kind in ("patch_apply_end", "FileChange"):

@@ -24,6 +24,7 @@ from scanners.records import (
     moment,
     text_of,
 )
+from scanners.tools import paths_at
 
 _FOLDERS = ("workspaceStorage/*/chatSessions", "globalStorage/emptyWindowChatSessions")
 _WHOLE, _SET, _SPLICE, _DELETE = range(4)
@@ -109,4 +110,10 @@ def _action(part: Json) -> Action:
         return Action(changed=[part["uri"]["path"]])
     details = part.get("toolSpecificData") or {}
     line = details.get("commandLine") or {}
-    return Action(command=line.get("userEdited") or line.get("original") or details.get("command"))
+    told = part.get("invocationMessage")
+    named = told.get("uris", {}).values() if isinstance(told, dict) else ()
+    return Action(
+        command=line.get("userEdited") or line.get("original") or details.get("command"),
+        cwd=next(iter(paths_at(details.get("cwd"))), None),
+        touched=paths_at(list(named)) + paths_at(part.get("resultDetails")),
+    )

@@ -17,6 +17,7 @@ from scanners.records import (
     SUBAGENT,
     SUMMARY,
     UNKNOWN,
+    Action,
     Cursor,
     Failure,
     Prompt,
@@ -30,6 +31,7 @@ from scanners.records import (
 from scanners.tools import action
 
 _SIZE = "count(*), total(octet_length(data)), max(time_created)"
+_BY_PERSON = "The following tool was executed by the user"
 
 
 def units(machine: Machine) -> Iterator[Unit]:
@@ -92,7 +94,7 @@ def _read_session(
         found = (db.value("SELECT data FROM part WHERE id = ?", id_) for id_ in part_ids[row[0]])
         return _records(thread, cwd, message, list(map(files.parse, found)))
 
-    return each(rows, records)
+    return _attributed(each(rows, records))
 
 
 def _parts(folder: str, messages: list[str]) -> list[str]:
@@ -113,14 +115,31 @@ def _read_tree(folder: str, paths: list[str], _: Cursor) -> Iterator[Record]:
         parts = [files.side_file(part) for part in _parts(folder, [path])]
         return _records(thread, session.get("directory"), messages[path], parts)
 
-    return each(sorted(paths, key=lambda p: messages[p].get("time", {}).get("created", 0)), records)
+    in_order = sorted(paths, key=lambda path: messages[path].get("time", {}).get("created", 0))
+    return _attributed(each(in_order, records))
+
+
+def _attributed(records: Iterator[Record]) -> Iterator[Record]:
+    """A command typed after `!` is written as the agent's, after a message that says otherwise."""
+    by_person = False
+    for record in records:
+        if isinstance(record, Prompt):
+            by_person = record.text == _BY_PERSON
+            yield INJECTED if by_person else record
+            continue
+        if isinstance(record, Action) and by_person:
+            record.by_person, by_person = True, False
+        yield record
 
 
 def _records(thread: str, cwd: str | None, message: Json, parts: list[Json]) -> Iterator[Record]:
     role, at = message["role"], moment(message["time"]["created"])
     said = [part for part in parts if not (part.get("synthetic") or part.get("ignored"))]
     if role == "user":
-        yield Prompt(text_of(said), thread, message["id"], at, cwd)
+        text = _BY_PERSON if text_of(parts) == _BY_PERSON else text_of(said)
+        yield Prompt(text, thread, message["id"], at, cwd)
+    elif role == "shell":
+        yield Action(command=message["command"], by_person=True)
     elif role == "compaction" or message.get("summary") is True:
         yield SUMMARY
     elif role != "assistant":

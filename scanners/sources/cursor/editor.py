@@ -29,10 +29,11 @@ from scanners.records import (
     moment,
     text_of,
 )
-from scanners.tools import action
+from scanners.tools import action, paths_at
 
 _RANK = 2
 _PANEL = "workbench.panel.aichat.view.aichat.chatdata"
+_SELECTIONS = ("fileSelections", "folderSelections", "selections")
 _UNDER = "FROM cursorDiskKV WHERE key >= ?1 || ':' AND key < ?1 || ';'"
 
 
@@ -97,7 +98,9 @@ def _messages(chat: Json, bubbles: Any, cwd: str | None) -> Iterator[Record]:
         at = moment(sent) or at
         text = text_of(bubble.get("text") or bubble.get("rawText"))
         if bubble["type"] in (1, "user"):
-            yield Prompt(text, thread, at=at, cwd=cwd)
+            context = bubble.get("context") or bubble
+            attached = [path for name in _SELECTIONS for path in paths_at(context.get(name))]
+            yield Prompt(text, thread, at=at, cwd=cwd, attached=attached)
         elif bubble["type"] in (2, "ai"):
             yield Reply("" if bubble.get("isThought") else text, at)
             yield from _tool(bubble.get("toolFormerData") or {})
@@ -136,10 +139,22 @@ def _folders(db: Database, user: str) -> dict[str, str | None]:
         ids = [chat.get("composerId") for chat in listed.get("allComposers", ())]
         ids += listed.get("selectedComposerIds", ())
         folders |= dict.fromkeys(ids, workspace_folder(os.path.dirname(path)))
-    for chat in _composers(db, "composer.composerHeaders"):
+    for chat in [*_composers(db, "composer.composerHeaders"), *_header_rows(db)]:
         if folder := _folder(chat.get("workspaceIdentifier"), user):
             folders[chat.get("composerId", "")] = folder
     return folders
+
+
+def _header_rows(db: Database) -> Iterator[Json]:
+    """Later versions keep that list in a table. A row names its workspace in one or both ways."""
+    if "composerHeaders" not in db.tables:
+        return
+    columns = "composerId, workspaceId, CAST(value AS BLOB)"
+    for thread, workspace, value in db.rows(f"SELECT {columns} FROM composerHeaders"):
+        header = files.parse(value)
+        named = header.get("workspaceIdentifier") if isinstance(header, dict) else None
+        identifier = {"id": workspace} | (named if isinstance(named, dict) else {})
+        yield {"composerId": thread, "workspaceIdentifier": identifier}
 
 
 def _folder(workspace: Json | None, user: str) -> str | None:
