@@ -150,7 +150,7 @@ def _operands(program: str, words: list[str]) -> Iterator[str]:
         program, words = "grep", words[words.index("grep") + 1 :]
     matches = program in _MATCHERS
     awaits_pattern = matches and not {"-e", "-f", "--regexp", "--files"} & set(words)
-    is_text = False
+    prunes, is_text = "-prune" in words, False
     for at, word in enumerate(words):
         option, has_value, _ = word.partition("=")
         if is_text:
@@ -158,7 +158,7 @@ def _operands(program: str, words: list[str]) -> Iterator[str]:
         elif (
             _TAKES_TEXT.fullmatch(option)
             or (matches and _MATCHER_TAKES_TEXT.fullmatch(option))
-            or (word == "-path" and (words[at - 1] in ("-not", "!") or "-prune" in words))
+            or (word == "-path" and (words[at - 1] in ("-not", "!") or prunes))
         ):
             is_text = not has_value
         elif awaits_pattern and not word.startswith("-"):

@@ -33,7 +33,7 @@ _TYPED_COMMAND = re.compile(  # in Claude Code, Codex and Gemini CLI
     r"|\AI ran the following shell command:\n```sh\n(.*?)(?:\n```|\Z)",
     re.DOTALL,
 )
-_MENTION = re.compile(r'(?<!\S)@(?:\[([^]\n]{1,300})|"([^"\n]{1,300})|([^\s#,;:?!]+))')
+_MENTION = re.compile(r'(?<!\S)@(?:\[([^][\n]{1,300})\]|"([^"\n]{1,300})|([^\s#,;:?!]+))')
 _GO_ON = "continue|go|going|proceed|carry|resume|next|again|retry|do|y|yes|yeah|yep|yup|sure"
 _PLEASANTRIES = (
     "on|ahead|keep|try|it|that|ok|okay|k|kk|alright|right|fine|please|pls|no|n|nope|stop|done|"
