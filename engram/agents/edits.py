@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import shutil
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -73,8 +74,11 @@ class Hook:
         entries = _list_at(document, self.keys)
         if any(_commands(self.entry) <= _commands(each) for each in entries):
             return  # perhaps with a timeout or a matcher that the user chose
-        self.undo(document)
-        document.put((*self.keys, len(_list_at(document, self.keys))), self.entry)
+        earlier = [keys for keys, command in _placed(entries, self.keys) if self.sign in command]
+        for keys in earlier:  # in place, so that a hook that the user switched off stays off
+            document.put(keys, *_commands(self.entry))
+        if not earlier:
+            document.put((*self.keys, len(entries)), self.entry)
 
     def undo(self, document: Document) -> None:
         for index, entry in reversed(list(enumerate(_list_at(document, self.keys)))):
@@ -89,10 +93,15 @@ class Hook:
 
 
 def _commands(entry: Any) -> set[str]:
+    return {command for _, command in _placed(entry, ())}
+
+
+def _placed(entry: Any, keys: Keys) -> Iterator[tuple[Keys, str]]:
     if isinstance(entry, dict) and isinstance(entry.get("command"), str):
-        return {entry["command"]}
-    inner = entry.values() if isinstance(entry, dict) else entry if isinstance(entry, list) else ()
-    return {command for each in inner for command in _commands(each)}
+        yield (*keys, "command"), entry["command"]
+    elif isinstance(entry, dict | list):
+        for key, inner in entry.items() if isinstance(entry, dict) else enumerate(entry):
+            yield from _placed(inner, (*keys, key))
 
 
 @dataclass
@@ -112,9 +121,11 @@ class Rules:
                 document.put((*self.keys, len(present)), rule)
                 document.added.add((*self.keys, rule))
 
-    def undo(self, document: Document) -> None:
+    def undo(self, document: Document, *, exactly: bool = False) -> None:
+        """Also the rules of an earlier install, unless `exactly`."""
         for index, rule in reversed(list(enumerate(_list_at(document, self.keys)))):
-            if isinstance(rule, str) and (*self.keys, rule) in document.added:
+            is_meant = isinstance(rule, str) and (rule in self.rules or not exactly)
+            if is_meant and (*self.keys, rule) in document.added:
                 document.added.discard((*self.keys, rule))
                 document.drop((*self.keys, index))
 
@@ -196,12 +207,31 @@ class Whole:
 
 
 @dataclass
+class Withheld:
+    """Allow rules that the user's own settings deny. Any that an earlier install added go."""
+
+    edit: Rules | Defaults | Block
+
+    @property
+    def path(self) -> Path:
+        return self.edit.path
+
+    def apply(self, document: Document) -> None:
+        if isinstance(self.edit, Rules):
+            self.edit.undo(document, exactly=True)
+        else:
+            self.edit.undo(document)
+
+    undo = apply
+
+
+@dataclass
 class Link:
     path: Path
     target: Path
 
 
-Edit = Server | Hook | Rules | Defaults | Block | Whole
+Edit = Server | Hook | Rules | Defaults | Block | Whole | Withheld
 
 
 def _list_at(document: Document, keys: Keys) -> list[Any]:

@@ -11,9 +11,19 @@ from pathlib import Path
 
 def located(templates: str | list[str]) -> Path:
     """A path from the table. Of several, the first that exists, or else the last."""
-    listed = [templates] if isinstance(templates, str) else templates
-    paths = [Path(each.format(**_folders())).expanduser().absolute() for each in listed]
+    paths = _expanded(templates)
     return next((path for path in paths if path.exists()), paths[-1])
+
+
+def located_all(templates: str | list[str]) -> list[Path]:
+    """Those that exist. A file's name may hold a wildcard."""
+    found = (each for path in _expanded(templates) for each in sorted(path.parent.glob(path.name)))
+    return list(dict.fromkeys(found))
+
+
+def _expanded(templates: str | list[str]) -> list[Path]:
+    listed = [templates] if isinstance(templates, str) else templates
+    return [Path(each.format(**_folders())).expanduser().absolute() for each in listed]
 
 
 def _folders() -> dict[str, str]:

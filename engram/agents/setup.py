@@ -9,6 +9,7 @@ from buffer.home import Home
 from buffer.wire import Json
 from engram.agents import machine, wiring
 from engram.agents.documents import Document
+from engram.agents.edits import Withheld
 from engram.agents.paths import engram_command, is_in_a_cache
 from engram.agents.plan import Plan
 from engram.agents.table import AGENTS, agent_named
@@ -34,11 +35,12 @@ def install(home: Home, typed: Sequence[str], *, shell: bool, service: bool, mod
     services = machine.wanted_services(home) if service else []
     for name in services:
         plan.add(SERVICE, machine.service_steps(name, home))
+    told = {"left_denied": [line for agent in agents for line in wiring.left_denied(agent)]}
     if mode != "write":
         shown = {"snippets": plan.snippets()} if mode == "print" else {"diff": plan.diff()}
-        return _outcome(plan, agents, []) | shown
+        return _outcome(plan, agents, []) | told | shown
     plan.commit()
-    return _outcome(plan, agents, _switch(services, on=True))
+    return _outcome(plan, agents, _switch(services, on=True)) | told
 
 
 def uninstall(home: Home, typed: Sequence[str], *, shell: bool, service: bool, mode: str) -> Json:
@@ -52,7 +54,8 @@ def uninstall(home: Home, typed: Sequence[str], *, shell: bool, service: bool, m
     shared = [step for each in staying for _, step in wiring.steps_for(each, home)]
     plan = Plan(home, removing=True)
     for agent in agents:
-        plan.add(agent, [pair for pair in wiring.steps_for(agent, home) if pair[1] not in shared])
+        steps = wiring.steps_for(agent, home, removing=True)
+        plan.add(agent, [pair for pair in steps if pair[1] not in shared])
     for name in machine.SHELLS if everything or shell else ():
         plan.add(SHELL, machine.shell_steps(name))
     services = [name for name in machine.SERVICES if machine.service_file(name).exists()]
@@ -63,6 +66,13 @@ def uninstall(home: Home, typed: Sequence[str], *, shell: bool, service: bool, m
     problems = _switch(services, on=False)
     plan.commit()
     return _outcome(plan, agents, problems)
+
+
+def widened(agent: str, home: Home) -> list[str]:
+    """The files in which Engram's allow rules go against what the person has denied."""
+    plan = Plan(home, removing=False)
+    plan.add(agent, [s for s in wiring.steps_for(agent, home) if isinstance(s[1], Withheld)])
+    return [row["path"] for row in plan.rows() if row["status"] == "changed"]
 
 
 def entry_of(agent: str, home: Home) -> Json | None:

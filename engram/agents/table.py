@@ -14,6 +14,9 @@ instruction   A file that gets a marked `block`, a `file` of its own, or is `lis
 skills        The folder that gets a link to the skill.
 allow         `file`, `key`, and the `rule` for a command or a `tool`. With `value`, rules are keys.
               Without `key`, they are lines. `if_present` rules never start a list.
+              `denials` are the files with the person's own rules, by their reader in `denials.py`.
+switches      Settings that turn a part off: the part, the setting, its value then (or a text in its
+              list), and its file if that is not the MCP entry's.
 note          What the person still has to do.
 """
 
@@ -49,7 +52,12 @@ AGENTS: dict[str, Json] = {
             "key": ["permissions", "allow"],
             "rule": "Bash({command} *)",
             "tool": "mcp__engram__{tool}",
+            "denials": {"lists": "{claude}/settings.json"},
         },
+        "switches": [
+            ("hooks", "disableAllHooks", True, "{claude}/settings.json"),
+            ("mcp", "deniedMcpServers", "engram", "{claude}/settings.json"),
+        ],
     },
     "codex": {
         "title": "Codex",
@@ -61,7 +69,9 @@ AGENTS: dict[str, Json] = {
         "allow": {
             "file": "{codex}/rules/engram.rules",
             "rule": 'prefix_rule(pattern={words}, decision="allow")',
+            "denials": {"codex": ["{codex}/rules/*.rules", "{codex}/config.toml"]},
         },
+        "switches": [("hooks", "features.hooks", False), ("hooks", "features.codex_hooks", False)],
         "note": "Codex skips new hooks until you trust them: run /hooks in it.",
     },
     "cursor": {
@@ -83,6 +93,7 @@ AGENTS: dict[str, Json] = {
             "key": ["terminalAllowlist"],
             "rule": "{command}",
             "if_present": True,
+            "denials": {"unranked lists": "~/.cursor/cli-config.json"},
         },
     },
     "gemini-cli": {
@@ -97,7 +108,16 @@ AGENTS: dict[str, Json] = {
             "file": "{gemini}/policies/engram.toml",
             "rule": _GEMINI_RULE + 'toolName = "run_shell_command"\ncommandPrefix = "{command}"',
             "tool": _GEMINI_RULE + 'mcpName = "engram"\ntoolName = "{tool}"',
+            "denials": {"gemini": "{gemini}/policies/*.toml", "lists": "{gemini}/settings.json"},
         },
+        "switches": [
+            ("mcp", "mcp.excluded", "engram"),
+            ("mcp", "engram.enabled", False, "{gemini}/mcp-server-enablement.json"),
+            ("hooks", "hooksConfig.enabled", False),
+            # This list goes by the command, so a hook with a new path would be on again.
+            ("start hook", "hooksConfig.disabled", " hook gemini-cli start "),
+            ("prompt hook", "hooksConfig.disabled", " hook gemini-cli prompt "),
+        ],
         "note": "Gemini CLI starts MCP servers only in folders that you have trusted.",
     },
     "vscode": {
@@ -121,6 +141,7 @@ AGENTS: dict[str, Json] = {
             "key": ["chat.tools.terminal.autoApprove"],
             "rule": "{command}",
             "value": True,
+            "denials": {"vscode": "{apps}/Code/User/settings.json"},
         },
     },
     "claude-desktop": {
@@ -141,6 +162,7 @@ AGENTS: dict[str, Json] = {
             "key": ["permission", "bash"],
             "rule": "{command} *",
             "value": "allow",
+            "denials": {"opencode": ["{config}/opencode/config.json", *reversed(_OPENCODE)]},
         },
         "note": "OpenCode downloads its plugin library once, so be online when you next start it.",
     },
@@ -154,6 +176,7 @@ AGENTS: dict[str, Json] = {
             "file": "{apps}/Windsurf/User/settings.json",
             "key": ["windsurf.cascadeCommandsAllowList"],
             "rule": "{command}",
+            "denials": {"windsurf": "{apps}/Windsurf/User/settings.json"},
         },
     },
     "antigravity": {
@@ -169,6 +192,7 @@ AGENTS: dict[str, Json] = {
             "file": "~/.gemini/antigravity-cli/settings.json",
             "key": ["permissions", "allow"],
             "rule": "command({command})",
+            "denials": {"unranked lists": "~/.gemini/antigravity-cli/settings.json"},
         },
     },
     "kiro": {
@@ -192,7 +216,9 @@ AGENTS: dict[str, Json] = {
             "key": ["permissions", "allow"],
             "rule": "Bash({command} *)",
             "tool": "mcp__engram__{tool}",
+            "denials": {"lists": "~/.qwen/settings.json"},
         },
+        "switches": [("mcp", "mcp.excluded", "engram"), ("hooks", "disableAllHooks", True)],
     },
 }
 

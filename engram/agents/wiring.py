@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import json
 import shlex
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
 from buffer.home import Home
 from buffer.wire import Json
-from engram.agents.edits import Block, Defaults, Edit, Hook, Link, Rules, Server, Whole
-from engram.agents.paths import engram_command, located
+from engram.agents import denials
+from engram.agents.edits import Block, Defaults, Edit, Hook, Link, Rules, Server, Whole, Withheld
+from engram.agents.paths import engram_command, located, located_all
 from engram.agents.table import AGENTS
 
 Steps = list[tuple[str, Edit | Link]]  # each with the name of the part that it sets up
@@ -38,11 +40,13 @@ def texts_in_home(home: Home) -> Steps:
     ]
 
 
-def steps_for(agent: str, home: Home) -> Steps:
+def steps_for(agent: str, home: Home, *, removing: bool = False) -> Steps:
     row = AGENTS[agent]
     steps: Steps = [("mcp", server_of(agent, home))]
     if "hooks" in row:
-        steps += [("hooks", edit) for edit in _hooks(agent, row["hooks"], home)]
+        off = {} if removing else dict(denials.switched_off(agent))
+        events = [e for e in ("start", "prompt") if e in row["hooks"] and f"{e} hook" not in off]
+        steps += [("hooks", edit) for edit in _hooks(agent, events, home)]
     if "plugin" in row:
         script = _text("opencode.js").replace(
             "__ENGRAM_AND_HOME__", json.dumps([engram_command(), home.root])
@@ -53,8 +57,19 @@ def steps_for(agent: str, home: Home) -> Steps:
     if "skills" in row:
         steps.append(("skill", Link(located(row["skills"]) / "engram", _skill_folder(home))))
     if "allow" in row:
-        steps.append(("allowlist", _allowlist(row["allow"])))
+        steps += [("allowlist", edit) for edit in _allowlist(agent)]
     return steps
+
+
+def left_denied(agent: str) -> list[str]:
+    """What to tell the person."""
+    title, by_reason = AGENTS[agent]["title"], defaultdict(list)
+    for subject, reason in _denied(agent).items():
+        by_reason[reason].append(subject.replace(denials.TOOL, "the tool "))
+    return [
+        *(f"{title}: {part} left off, by {why}" for part, why in denials.switched_off(agent)),
+        *(f"{title}: not allowed, by {why}: {', '.join(each)}" for why, each in by_reason.items()),
+    ]
 
 
 def server_of(agent: str, home: Home) -> Server:
@@ -66,11 +81,12 @@ def server_of(agent: str, home: Home) -> Server:
     return Server(located(mcp["file"]), (mcp["key"], "engram"), mcp.get("extra", {}) | entry)
 
 
-def _hooks(agent: str, hooks: Json, home: Home) -> Iterator[Edit]:
+def _hooks(agent: str, events: list[str], home: Home) -> Iterator[Edit]:
+    hooks = AGENTS[agent]["hooks"]
     path = located(hooks["file"])
     if "version" in hooks:
         yield Defaults(path, (), {"version": hooks["version"]})
-    for event in filter(hooks.__contains__, ("start", "prompt")):
+    for event in events:
         command = shlex.join([engram_command(), "hook", agent, event, "--home", home.root])
         action, timeout = {"type": "command", "command": command}, {"timeout": hooks["timeout"]}
         shapes: dict[str, Json] = {
@@ -92,14 +108,32 @@ def _instruction(how: Json, home: Home) -> Edit:
     return Rules(located(how["listed"]), tuple(how["key"]), [str(_instruction_file(home))])
 
 
-def _allowlist(allow: Json) -> Edit:
-    path = located(allow["file"])
+def _allowlist(agent: str) -> Iterator[Edit]:
+    allow, denied = AGENTS[agent]["allow"], _denied(agent)
+    allowed = [subject for subject in _subjects(allow) if subject not in denied]
+    if denied and ("key" in allow or not allowed):  # a block is otherwise replaced whole
+        for path in located_all(allow["file"]):
+            yield Withheld(_allowing(allow, path, list(denied)))
+    if allowed:
+        yield _allowing(allow, located(allow["file"]), allowed)
+
+
+def _denied(agent: str) -> dict[str, str]:
+    allow = AGENTS[agent].get("allow")
+    return denials.denied(agent, _subjects(allow)) if allow else {}
+
+
+def _subjects(allow: Json) -> list[str]:
+    return _ALLOWED_COMMANDS + [denials.TOOL + tool for tool in _ALLOWED_TOOLS if "tool" in allow]
+
+
+def _allowing(allow: Json, path: Path, subjects: list[str]) -> Rules | Defaults | Block:
     rules = [
-        allow["rule"].format(command=command, words=json.dumps(command.split()))
-        for command in _ALLOWED_COMMANDS
+        allow["tool"].format(tool=subject.removeprefix(denials.TOOL))
+        if subject.startswith(denials.TOOL)
+        else allow["rule"].format(command=subject, words=json.dumps(subject.split()))
+        for subject in subjects
     ]
-    if "tool" in allow:
-        rules += [allow["tool"].format(tool=tool) for tool in _ALLOWED_TOOLS]
     if "key" not in allow:
         return Block(path, "\n".join(rules), "# {}")
     if "value" in allow:

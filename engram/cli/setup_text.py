@@ -21,7 +21,7 @@ def report(args: Json, outcome: Json, verb: str, closing: list[str]) -> int:
     left = (
         f"left alone: {step['path']}: {step['why']}" for step in outcome["steps"] if step["why"]
     )
-    for line in [*dict.fromkeys(left), *outcome["problems"]]:
+    for line in [*dict.fromkeys(left), *outcome.get("left_denied", ()), *outcome["problems"]]:
         warn(line)
     return 0 if outcome["ok"] else 1
 

@@ -32,6 +32,8 @@ def check(home: Home) -> Iterator[Json]:
             if wiring.is_installed(agent):
                 yield passed(f"{row['title']} is not wired; to change that, {again}")
             continue
+        for file in setup.widened(agent, home):
+            yield problem(f"{row['title']}: Engram's rules in {file} allow what you denied", again)
         argv, env = started_by(entry)
         if (key := repr((argv, env))) not in handshakes:
             handshakes[key] = asyncio.run(_fault_in_handshake(argv, env))
