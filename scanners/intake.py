@@ -173,7 +173,10 @@ class Intake:
         So its exchanges wait until all of them have been seen.
         """
         held: list[Item] = []
+        placed = None  # the last chat that named its folder
         for record in records:
+            if isinstance(record, Item) and record.cwd:
+                placed = record.fields.get("thread")
             if not (isinstance(record, Item) and (chat := self._unplaced_chat(record))):
                 yield record
                 continue
@@ -181,7 +184,7 @@ class Intake:
                 yield from held
                 held = []
             held.append(record)
-            if self._reaches(record, self._ignored_folders):
+            if record.fields["thread"] != placed and self._reaches(record, self._ignored_folders):
                 self.ledger.put("sent", chat, EXCLUDED.reason, BARRED, None, None)
         yield from held
 
