@@ -98,6 +98,7 @@ def _lists(document: Document, _: list[str], *, prevails: bool = True) -> Iterat
 
 def _opencode(document: Document, subjects: list[str]) -> Iterator[Rule]:
     """The last rule that matches wins. To ask about everything denies nothing."""
+    ours = [f"{subject} *" for subject in subjects]
     tools = {name: "deny" for name, on in (document.get(("tools",)) or {}).items() if not on}
     for setting, members in (("tools", tools), ("permission", document.get(("permission",)))):
         for tool, patterns in _as_object(members).items():
@@ -109,7 +110,7 @@ def _opencode(document: Document, subjects: list[str]) -> Iterator[Rule]:
                     yield Rule(pattern, said)
                 # Engram's own rules lift nothing, and neither does a tool's wildcard, which
                 # may be merged in before the denial.
-                elif tool == "bash" and pattern.removesuffix(" *") not in subjects:
+                elif (tool, action) == ("bash", "allow") and pattern not in ours:
                     yield Rule(pattern, said, denies=False)
 
 

@@ -11,7 +11,7 @@ from buffer.errors import Refused
 from buffer.home import Home
 from buffer.wire import Json
 from engram.agents.documents import Document, WrongShape
-from engram.agents.edits import Edit, Link
+from engram.agents.edits import Edit, Link, Withheld
 from engram.agents.jsonc import Keys
 from engram.agents.wiring import Steps
 
@@ -31,6 +31,7 @@ class Plan:
     def add(self, target: str, steps: Steps) -> None:
         for part, step in reversed(steps) if self._removing else steps:
             row: Json = {"target": target, "part": part, "path": str(step.path)}
+            row["withdraws"] = isinstance(step, Withheld)
             changed = False
             try:
                 changed = self._link(step) if isinstance(step, Link) else self._edit(step)
@@ -44,12 +45,13 @@ class Plan:
             self._steps.append((row, _identity(step), changed))
 
     def rows(self) -> list[Json]:
-        """Each step's `status`: changed or unchanged; or with a `why`, skipped or failed."""
+        """Each step's `status`: changed, withdrawn, unchanged; or with a `why`, skipped, failed."""
         rows = []
         for row, file, changed in self._steps:
             why = self._faults.get(file) or row.get("skipped")
             status = "failed" if file in self._faults else "skipped" if why else None
-            outcome = {"status": status or ("changed" if changed else "unchanged"), "why": why}
+            done = "withdrawn" if row["withdraws"] else "changed"
+            outcome = {"status": status or (done if changed else "unchanged"), "why": why}
             rows.append({name: row[name] for name in ("target", "part", "path")} | outcome)
         return rows
 

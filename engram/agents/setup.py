@@ -72,7 +72,7 @@ def widened(agent: str, home: Home) -> list[str]:
     """The files in which Engram's allow rules go against what the person has denied."""
     plan = Plan(home, removing=False)
     plan.add(agent, [s for s in wiring.steps_for(agent, home) if isinstance(s[1], Withheld)])
-    return [row["path"] for row in plan.rows() if row["status"] == "changed"]
+    return [row["path"] for row in plan.rows() if row["status"] == "withdrawn"]
 
 
 def entry_of(agent: str, home: Home) -> Json | None:

@@ -6,6 +6,8 @@ from buffer.terminal import print_json, printable, warn
 from buffer.wire import Json
 from engram.agents.table import AGENTS
 
+_WITHDREW = "took back what you deny from the"
+
 
 def report(args: Json, outcome: Json, verb: str, closing: list[str]) -> int:
     if args["json"]:
@@ -30,7 +32,7 @@ def _by_target(steps: list[Json], verb: str) -> list[str]:
     lines = []
     for target in dict.fromkeys(step["target"] for step in steps if step["target"] != "home"):
         phrases = []
-        for status, word in (("changed", verb), ("failed", "failed at")):
+        for status, word in (("changed", verb), ("withdrawn", _WITHDREW), ("failed", "failed at")):
             parts = (s["part"] for s in steps if (s["target"], s["status"]) == (target, status))
             if named := ", ".join(dict.fromkeys(parts)):
                 phrases.append(f"{word} {named}")

@@ -45,7 +45,7 @@ def _offer_scans() -> int:
 def _next_steps(args: Json, outcome: Json) -> list[str]:
     if not outcome["agents"]:
         return [f"No agent's config folder was found. Name one of: {', '.join(AGENTS)}."]
-    changed = {step["target"] for step in outcome["steps"] if step["status"] == "changed"}
+    changed = {s["target"] for s in outcome["steps"] if s["status"] in ("changed", "withdrawn")}
     lines = [row["note"] for name, row in AGENTS.items() if name in changed and "note" in row]
     if not shutil.which("emit"):
         lines.append("`emit` is not on your PATH, so agents can use only the MCP tools.")

@@ -46,6 +46,7 @@ CASES = [
     ("opencode", OPENCODE, {"tools": {"bash": False}}, ALL),
     ("opencode", OPENCODE, bash({"* --all-projects*": "deny"}), ALL),
     ("opencode", OPENCODE, bash({"engram *": "ask"}), READS),
+    ("opencode", OPENCODE, bash({"engram *": "deny", "*": "ask"}), READS),
     (
         "opencode",
         OPENCODE,
@@ -129,8 +130,9 @@ def test_doctor_finds_a_widened_file_and_install_mends_it_and_says_so(box):
     install(box, "opencode")
     write(OPENCODE, Path(OPENCODE).read_text().replace('"ask"', '"deny"'))
     write(f"{OPENCODE}c", "{}")  # which takes Engram's entries from now on
-    said = box.engram("install", "opencode").stderr
-    assert 'not allowed, by the rule "*" under permission' in said
+    said = box.engram("install", "opencode")
+    assert "took back what you deny" in said.stdout
+    assert 'not allowed, by the rule "*" under permission' in said.stderr
     assert read(OPENCODE)["permission"] == {"bash": {"*": "deny", "engram show *": "allow"}}
     assert "permission" not in read(f"{OPENCODE}c")
 
