@@ -1,4 +1,4 @@
-"""Passwords after short flags, whose meaning depends on the program."""
+"""Passwords that only the program gives away: nothing else in the command says what they are."""
 
 from __future__ import annotations
 
@@ -7,12 +7,12 @@ from buffer.policy.view import Span, View
 
 
 class Flag:
-    """`pattern` matches up to the password, within a command that starts with `program`."""
+    """`pattern` matches up to the password, within a command that starts with one of `programs`."""
 
-    __slots__ = ("pattern", "program", "sample")
+    __slots__ = ("pattern", "programs", "sample")
 
-    def __init__(self, program: str, pattern: str, sample: str) -> None:
-        self.program = program
+    def __init__(self, programs: str, pattern: str, sample: str) -> None:
+        self.programs = programs.split("|")
         self.pattern = pattern
         self.sample = sample
 
@@ -23,29 +23,25 @@ _USER = r"""(?P<quote>["']?)[^\s:"']{0,128}+:"""
 
 # In a sample, {} stands for the password.
 FLAGS = (
-    Flag("mysql", _ATTACHED, "mysqldump -u root -p{} shop"),
-    Flag("mariadb", _ATTACHED, "mariadb -p{}"),
-    Flag("curl", rf" (?:-[a-zA-Z]{{0,4}}[uU] ?|--(?:proxy-)?user[ =]){_USER}", "curl -su me:{} x"),
+    Flag("mysql|mariadb|mongo|7z", _ATTACHED, "mysqldump -u root -p{} shop"),
+    Flag("mongo|twine ", r"(?<!mkdir) -p (?![\d.:]+(?:\s|$))", "mongosh -u me -p {}"),
+    Flag("sqlcmd|zip |mosquitto_|ipmitool", r" -P ?", "sqlcmd -S db -P {}"),
+    Flag(
+        "curl|http ",
+        rf" (?:-[a-zA-Z]{{0,4}}[uU] ?|-a |--(?:(?:proxy-)?user|auth)[ =]){_USER}(?!//)",
+        "curl -su me:{} x",
+    ),
+    Flag("curl", r""" -b ?(?=["']?[\w.-]{1,64}+=(?![$<{*]))""", "curl -b 'theme=dark; sid={}' x"),
     Flag("sshpass", r"(?<=sshpass)(?: -v)? -p ?", "sshpass -p {} ssh -p 2222 host"),
-    Flag(" login ", r" -p[ =]", "docker login -u me -p {} registry.test"),
-    Flag("redis-cli", r" -a ", "redis-cli -h cache -a {} ping"),
-    Flag("mongo", r"(?<!mkdir) -p (?![\d.:]+(?:\s|$))", "mongosh -u me -p {}"),
-    Flag("sqlcmd", r" -P ?", "sqlcmd -S db -U sa -P {}"),
+    Flag("redis-cli|valkey-cli", r" -a ", "redis-cli -h cache -a {} ping"),
     Flag("ldap", r" -w ", "ldapsearch -x -D cn=admin -w {}"),
     Flag("smbclient", r" -U ?[^\s%]{1,128}+%", "smbclient //nas/share -U me%{}"),
-    Flag("zip ", r" -P ", "unzip -P {} files.zip"),
-    Flag("7z", _ATTACHED, "7z a -p{} files.7z"),
     Flag("openssl", r" (?:-k |-pass(?:in|out)? pass:)", "openssl rsa -passin pass:{} -in a"),
-    Flag("keytool", r" -(?:src|dest)?(?:store|key)pass ", "keytool -list -storepass {}"),
     Flag("ssh-keygen", r" -[NP] ", "ssh-keygen -t ed25519 -N {}"),
     Flag("htpasswd", r" -\w{0,4}b\w{0,4} (?:\S{1,256}+ ){1,2}(?=\S)", "htpasswd -b users me {}"),
-    Flag("mosquitto_", r" -P ", "mosquitto_sub -u me -P {}"),
-    Flag("ipmitool", r" -P ", "ipmitool -U admin -P {} power status"),
-    Flag("twine ", r" -p ", "twine upload -u __token__ -p {} dist/*"),
-    Flag("gh secret set ", r" (?:-b ?|--body[ =])", "gh secret set DEPLOY_KEY --body {}"),
     Flag("lftp ", r" -u [^\s,]{1,128}+,", "lftp -u me,{} host"),
-    Flag("http ", rf" (?:-a |--auth[ =]){_USER}", "http -a me:{} example.test"),
 )
+PROGRAMS = [(program, flag) for flag in FLAGS for program in flag.programs]
 
 _REST_OF_COMMAND = r"""(?:\\\r?\n|"[^"\n]{0,256}+"|'[^'\n]{0,256}+'|[^\n|;&`])*+"""
 
@@ -54,16 +50,17 @@ def find(view: View) -> list[Span]:
     text = view.text
     if " -" not in text:
         return []
-    return [span for flag in FLAGS if flag.program in text for span in _passwords(text, flag)]
+    named = [(program, flag) for program, flag in PROGRAMS if program in text]
+    return [span for program, flag in named for span in _passwords(text, program, flag)]
 
 
-def _passwords(text: str, flag: Flag) -> list[Span]:
+def _passwords(text: str, program: str, flag: Flag) -> list[Span]:
     import re
 
     spans = []
     position = 0
     pattern = re.compile(flag.pattern)
-    for command in re.finditer(flag.program + _REST_OF_COMMAND, text):
+    for command in re.finditer(program + _REST_OF_COMMAND, text):
         for match in pattern.finditer(text, command.start(), command.end()):
             if match.start() < position:
                 continue

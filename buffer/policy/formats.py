@@ -114,6 +114,8 @@ _GAP = r"(?:[\s>\"',]|\\{1,2}[rn]){1,40}+"
 _KEY_KIND = r"[A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?"
 _QUOTE = r"""\\?["']?"""
 
+_IDENTIFIED = r"IDENTIFIED (?:WITH \w{1,40} )?BY"
+
 SETTINGS = (
     Format(
         "private-key",
@@ -170,8 +172,11 @@ SETTINGS = (
     ),
     Format(
         "password",
-        "identified by '|identified with ",
-        r"(?i:identified (?:with \w{1,40} )?by) '([^'\n]{1,256}+)'",
+        "identified by |identified with ",
+        # Unquoted, it must follow a statement's own words, or be in capitals: prose says it too.
+        rf"(?:(?i:(?:user|to) \S{{1,128}}+ {_IDENTIFIED})|{_IDENTIFIED}|(?i:{_IDENTIFIED})(?= '))"
+        r""" (?!(?i:random|values|password|an?|the|its)\s)["']?"""
+        r"""((?<=["'])[^"'\n]{1,256}+|[^\s;"']{1,256}+)""",
         ("CREATE USER me IDENTIFIED BY '{}';", "open sesame"),
     ),
     Format(
@@ -179,13 +184,6 @@ SETTINGS = (
         "@tcp(",
         r"""(?<![\w.-])[\w.-]{1,64}+:([^\s"']{1,128})@tcp\(""",
         ("root:{}@tcp(db:3306)/shop", "p@ss"),
-    ),
-    Format(
-        "password",
-        "sudo -s|--password-stdin|--with-token|chpasswd|engram redact",
-        r"""(?:echo|printf) (?:-n )?["']?((?<=["'])[^"'\n]{1,256}+|[^\s"'|]{1,256}+)["']? ?\| ?"""
-        r"(?:sudo -S|[^\n|;&]{0,200}(?:--password-stdin|--with-token|chpasswd|engram redact))",
-        ("echo '{}' | sudo -S make install", "open sesame"),
     ),
     Format(
         "password",
@@ -201,8 +199,9 @@ SETTINGS = (
     ),
     Format(
         "password",
-        "auth=(|basicauth(|digestauth(|.login(",
-        r"""(?:auth=|(?:Basic|Digest)Auth|\.login)\([^,()\n]{1,128}+, ?"""
+        "auth=(|auth(|login(|credential(|credentials(|authenticate(|getconnection(",
+        # The last argument of a call that logs in, after the account.
+        r"(?i:auth=?|login|credentials?|authenticate|getconnection)\((?:[^,()\n]{1,128}+, ?){1,2}"
         r"""["']([^"'\n]{1,256}+)["']\)""",
         ("requests.get(url, auth=('me', '{}'))", "swordfish"),
     ),

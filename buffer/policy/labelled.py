@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from buffer.policy import sentences
-from buffer.policy.names import MAYBE_CREDENTIAL, PASSWORD, STEMS, Label, label_of
+from buffer.policy.names import MAYBE_CREDENTIAL, PASSWORD, STEMS, Label, label_of, word_set
 from buffer.policy.values import (
     GLANCE,
     ID_PREFIXES,
@@ -12,17 +12,19 @@ from buffer.policy.values import (
     is_random,
     is_secret_literal,
     looks_generated,
+    looks_like_a_password,
 )
 from buffer.policy.view import LETTERS, WORD, Bounds, Span, View
 
 _TRIGGERS = (*STEMS, "sig")
 _QUERY_NAMES = ("key", "sig", "signature", "x-amz-signature", "x-goog-signature", "sessionid")
-_OPERATORS = (":=", "=>", "?=", "===", "==", "=", ":")
-_PREFIXED_QUOTES = tuple(prefix + quote for prefix in "bfru$" for quote in "\"'")
+_OPERATORS = (":=", "=>", "?=", "===", "==", "=", ":", "<-")
+_PREFIXED_QUOTES = tuple(prefix + quote for prefix in "bfru$NE@" for quote in "\"'")
 _CELL_LEADS = (" | ", "\t")
 # Besides those: `setPassword("x")`, and the fallback in `env.PASSWORD || "x"`.
 _LEADS = (*(lead + quote for lead in ("(", " || ", " ?? ") for quote in "\"'"), *_CELL_LEADS)
-_STRING_TYPES = ("str", "string", "String", "&str", "bytes", "SecretStr")
+_STRING_TYPES = word_set("str string &str bytes secretstr text const final readonly static none")
+_SETTERS = ("ENV ", "setenv ", "SetEnv ", "setx ", "set ", "#define ", "-x ", "-gx ", "-Ux ")
 
 
 def find(view: View) -> list[Span]:
@@ -36,7 +38,11 @@ def find(view: View) -> list[Span]:
         if start < position:
             continue
         if label := _label(view, start, end):
-            bounds = _value_of(view.text, start, end, label) or _random_word_after(view, end)
+            bounds = (
+                _value_of(view.text, start, end, label)
+                or _default(view, start, end, label)
+                or (None if label.qualified else _random_word_after(view, end))
+            )
         else:
             label = MAYBE_CREDENTIAL
             is_key = lower[start:end] == "key" and not lower.endswith("public ", 0, start)
@@ -77,11 +83,13 @@ def _random_word_after(view: View, end: int) -> Bounds | None:
 def _value_of(text: str, start: int, end: int, label: Label) -> Bounds | None:
     """The secret that belongs to the name at `start:end`."""
     ahead = text[end : end + GLANCE]
-    if ahead.startswith(">") and text.endswith("<", 0, start):
-        value = Value(text, end + 1, stops="<")
+    if opening := _element_opening(text, start, ahead):
+        value = Value(text, end + opening, stops="<")
         return _literal(value, label) if text.startswith("</", value.end) else None
     rest = _past_name(ahead)
     operator = next((each for each in _OPERATORS if rest.startswith(each)), "")
+    if not operator and label.qualified:
+        return _argument(text, start, end, label)
     if not operator:
         return _argument(text, start, end, label) or sentences.told(text, start, end, label)
     if text.endswith("${", 0, start):
@@ -91,6 +99,15 @@ def _value_of(text: str, start: int, end: int, label: Label) -> Bounds | None:
     elif ahead.startswith("= ") and text[start:end].isupper():
         return None  # `PASSWORD= command` sets it to nothing.
     return _assigned(text, (start, end), operator, end + len(ahead) - len(rest), label)
+
+
+def _element_opening(text: str, start: int, ahead: str) -> int:
+    """How far on the content starts, in `<password a="b">x` or a plist's key and string."""
+    attributes, closed, rest = ahead.partition(">")
+    if attributes == "</key" and rest.lstrip().startswith("<string>"):
+        return ahead.index("<string>") + len("<string>")
+    is_tag = closed and text.endswith("<", 0, start) and attributes[:1] in ("", " ")
+    return len(attributes) + 1 if is_tag else 0
 
 
 def _assigned(text: str, name: Bounds, operator: str, position: int, label: Label) -> Bounds | None:
@@ -114,17 +131,46 @@ def _assigned(text: str, name: Bounds, operator: str, position: int, label: Labe
     in_statement = spaced and operator != ":" and text.endswith(tuple(" \t.\"'"), 0, name[0])
     if operator.startswith("==") or _is_code(text, value, spaced, in_statement):
         return None
-    if spaced:
-        return sentences.stated(text, value, text[name[0] : name[1]], label, after_colon=True)
-    return _literal(value, label)
+    if spaced and not label.qualified:
+        return sentences.stated(text, value, name, label, after_colon=True)
+    bounds = _literal(value, label)
+    return bounds and sentences.with_further_words(text, bounds, text[name[0] : name[1]])
+
+
+def _default(view: View, start: int, end: int, label: Label) -> Bounds | None:
+    """The value that a declaration gives further on: `variable "token" { default = "x" }`."""
+    ahead = view.lower[end : end + 2 * GLANCE]
+    between, found, rest = ahead.partition("default")
+    sign = rest.removeprefix("_value").removeprefix("value").lstrip("\"' ")
+    if not (found and sign.startswith(("=", ":", "("))):
+        return None
+    line = view.lower[max(start - GLANCE, 0) : start].rpartition("\n")[2]
+    if not _is_one_declaration(line, between):
+        return None
+    value = Value(view.text, end + len(ahead) - len(sign[1:].lstrip(" >")))
+    is_literal = value.quoted or looks_like_a_password(value.text) or sign.startswith(": ")
+    return _literal(value, label) if is_literal and not sentences.is_ordinary(value.text) else None
+
+
+def _is_one_declaration(before: str, after: str) -> bool:
+    """Given its line up to the name, and what follows: no bracket or outdent has ended it."""
+    if not after.lstrip("\"' ").startswith(("{", ":", ",", "=")):
+        return False
+    if after.count("}") >= max(after.count("{"), 1) or after.count(")") > after.count("("):
+        return False
+    indent = len(before) - len(before.lstrip())
+    is_argument = after.startswith(('",', "',"))  # and the next ones are level with it
+    depths = (len(line) - len(line.lstrip()) for line in after.split("\n")[1:] if line)
+    return all(depth > indent or (is_argument and depth == indent) for depth in depths)
 
 
 def _past_name(ahead: str) -> str:
     """Skip what may stand between a name and its operator: `"] `, `**`, `: str `."""
     rest = ahead.lstrip("\\\"'`]*").lstrip(" \t")
     annotation, equals, assigned = rest.removeprefix(":").partition("=")
-    if equals and annotation.strip().removesuffix(" | None") in _STRING_TYPES:
-        return equals + assigned
+    declared = annotation.lower().replace("&'", "").replace("[", " ").replace("]", " ").split()
+    if equals and all(word in _STRING_TYPES or word in ("|", "optional") for word in declared):
+        return equals + assigned if annotation.strip() else rest
     return rest
 
 
@@ -143,29 +189,49 @@ def _argument(text: str, start: int, end: int, label: Label) -> Bounds | None:
     ahead = text[end : end + GLANCE]
     between, found, _ = ahead.partition("value")
     behind = text[max(start - 9, 0) : start]
-    if found and not between.strip(" \r\n,\"'") and ("name" in behind or "key" in behind):
+    is_entry = "name" in behind or "key" in behind or "type=" in behind
+    if found and is_entry and not between.strip(" \r\n,\"'"):
         position = end + len(between)
         return _value_of(text, position, position + len(found), label)
     if ahead.startswith(('", "', "', '")):
         value = Value(text, end + 3)
         is_flag = text.startswith("--", start) and not value.text.startswith("-")
-        is_call = text.endswith(("('", '("'), 0, start) and looks_generated(value.text)
+        is_variable = text[start:end].isupper()
+        is_call = text.endswith(("('", '("', "('#", '("#'), 0, start) and (
+            looks_generated(value.text) or (is_variable and not value.text.isupper())
+        )
         return _literal(value, label) if is_flag or is_call else None
     if lead := next((each for each in _LEADS if ahead.startswith(each)), ""):
         value = Value(text, end + len(lead.rstrip("\"'")))
-        is_secret = looks_generated(value.text) and not sentences.is_ordinary(value.text)
+        is_setter = lead.startswith("(") and text.startswith("set", start)
+        is_secret = (is_setter or looks_generated(value.text)) and not sentences.is_ordinary(
+            value.text
+        )
         is_secret = is_secret and (lead not in _CELL_LEADS or _is_last_cell(text, start, value))
         return _literal(value, label) if is_secret else None
     is_flag = text.startswith("-", start)
-    is_setting = text.endswith(("ENV ", "setenv ", "setx ", "configure set "), 0, start)
-    if not (ahead.startswith(" ") and (is_flag or is_setting)):
+    is_setting = text.endswith(_SETTERS, 0, start) and (
+        text[start:end].isupper() or "_" in text[start:end]
+    )
+    if not ahead.startswith(" "):
         return None
     value = Value(text, end + len(ahead) - len(ahead.lstrip(" ")))
-    if not value.quoted and (
-        value.text.startswith(("-", "|", "<", ">", "&")) or sentences.is_ordinary(value.text)
-    ):
+    if not (is_flag or is_setting):  # `enable secret X`: a line that ends with the value
+        is_last = text[value.end : value.end + 1] in ("", "\n") and not label.qualified
+        word = value.text
+        # Doubled, so that eight characters are enough to judge by.
+        is_mixed = word.isalnum() and looks_generated(word) and is_random(word.encode() * 2)
+        return (
+            value.bounds()
+            if is_last and is_mixed and word not in (word.lower(), word.upper())
+            else None
+        )
+    if value.quoted:
+        return _literal(value, label)
+    if value.text.startswith(("-", "|", "<", ">", "&")) or not (bounds := _literal(value, label)):
         return None
-    return _literal(value, label)
+    whole = sentences.with_further_words(text, bounds, text[start:end])
+    return None if whole == bounds and sentences.is_ordinary(value.text) else whole
 
 
 def _is_last_cell(text: str, name_start: int, value: Value) -> bool:

@@ -3,7 +3,17 @@
 from __future__ import annotations
 
 from buffer.errors import Refused
-from buffer.policy import commands, formats, labelled, numbers, private, vendors
+from buffer.policy import (
+    arguments,
+    commands,
+    formats,
+    labelled,
+    languages,
+    numbers,
+    private,
+    spellings,
+    vendors,
+)
 from buffer.policy.names import Label, label_of
 from buffer.policy.values import is_secret_literal
 from buffer.policy.view import Span, View, marker
@@ -13,6 +23,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _MOST_PASSES = 12
+_TRIGGERS = (*arguments.TRIGGERS, *(program for program, _ in commands.PROGRAMS), '"-u"', "'-u'")
 _SHORTEST_TELLING_TEXT = len("pw=x")
 
 # Field names, kinds and projects repeat in every record, so short clean texts are remembered.
@@ -34,8 +45,8 @@ def mask(text: str) -> tuple[str, list[str]]:
             found += ["private", private.notice(public[1])]
         view = View(text)
         spans = (
-            formats.find(view) + numbers.find(view) + commands.find(view) + labelled.find(view)
-        ) or vendors.find(view)
+            _in_text(view) + numbers.find(view) + _in_commands(view) + languages.find(view)
+        ) or (_in_other_spellings(view) or vendors.find(view))
         if not spans:
             if len(text) <= _LONGEST_REMEMBERED:
                 if len(_clean) >= _MOST_REMEMBERED:
@@ -46,6 +57,30 @@ def mask(text: str) -> tuple[str, list[str]]:
         found += [name for _, _, name in spans]
         text = _replaced(text, spans)
     raise Refused("the text holds secrets that are too tangled to mask")
+
+
+def _in_text(view: View) -> list[Span]:
+    return formats.find(view) + labelled.find(view)
+
+
+def _in_commands(view: View) -> list[Span]:
+    return commands.find(view) + arguments.find(view)
+
+
+def _in_other_spellings(view: View) -> list[Span]:
+    if "%40" not in view.lower and not any(map(view.lower.__contains__, _TRIGGERS)):
+        return []
+    return spellings.unescaped(view, _in_text) + spellings.as_commands(view, _in_listed_command)
+
+
+def _in_listed_command(view: View) -> list[Span]:
+    """A list of field names is no sentence, so only a flag's value counts as labelled."""
+    flagged = [span for span in labelled.find(view) if _follows_a_flag(view.text, span[0])]
+    return _in_commands(view) + flagged
+
+
+def _follows_a_flag(text: str, position: int) -> bool:
+    return text[max(position - 80, 0) : position].rstrip(" \"'").rpartition(" ")[2].startswith("-")
 
 
 def scrub(value: Any) -> tuple[Any, list[str]]:

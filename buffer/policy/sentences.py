@@ -17,7 +17,7 @@ _FUNCTION_WORDS = _PREPOSITIONS | word_set(
     " shall should will would not no never and or but if so as by with without via per than then"
     " when where which what who why how while because unless until into inside under over behind"
     " about after before between within through also only too very all any both each either some"
-    " there here now else"
+    " there here now else every whenever"
 )
 _PREDICATES = word_set(
     "wrong right correct incorrect valid invalid weak strong bad good fine ok okay safe unsafe"
@@ -31,12 +31,43 @@ _PREDICATES = word_set(
     " field prompt option flag argument parameter value file text user username name login hash"
     " again first last next today tomorrow yesterday always often sometimes already still just"
     " fix add remove handle allow make support update change send sends requires needs"
+    " rotate expire expires leave keep contact minimum maximum least days weeks months characters"
     " ascii unicode utf-8 utf8 base64 sha1 sha256 sha-256 sha512 md5 bcrypt scrypt argon2"
     " argon2id pbkdf2 aes256 aes-256 oauth2 1password"
 )
 _DERIVED_ENDINGS = ("ed", "ing", "ly", "able", "ible", "less", "-only", "n't")
 _AFTER_A_PASSWORD = word_set("and but for on in at because so if now btw until - # //")
+# "Decision on the password: ..." goes on to a remark.
+_TOPICS = tuple(
+    f"{word} {article}"
+    for word in ("on", "about", "About", "regarding", "Regarding", "of", "re", "Re")
+    for article in ("the ", "our ", "my ", "your ")
+)
 _NEVER_VERBS = ("pw", "psk")  # unlike `pass`, `pin` and the command `pwd`
+_POINTERS = (_PREPOSITIONS - {"to"}) | word_set(
+    "see ask use check same not what whatever kept rotate better stronger longer only also"
+)
+_PROGRAMS = word_set(
+    "npm npx pnpm yarn node bun make just docker kubectl helm psql mysql python uv poetry go cargo"
+    " bundle rails rake php java mvn gradle sh bash sudo env ssh git gpg borg restic terraform"
+)
+_CLAUSE_ENDS = (
+    "\n",
+    "\\n",
+    ". ",
+    ", ",
+    "; ",
+    "? ",
+    " #",
+    " //",
+    " (",
+    " - ",
+    "' ",
+    '"',
+    "`",
+    " |",
+    " &&",
+)
 _PUNCTUATION = ".,;:!?()\"'`*"
 _FURTHEST_VERB = 8
 
@@ -66,7 +97,7 @@ def told(text: str, start: int, end: int, label: Label) -> Bounds | None:
             return on_next_line(text, end + len(ahead)) if label.certain else None
         if offset:
             value = Value(text, end + offset)
-            if bounds := stated(text, value, text[start:end], label, after_colon=False):
+            if bounds := stated(text, value, (start, end), label, after_colon=False):
                 return bounds
         elif (label.certain or text[start:end].lower() in _NEVER_VERBS) and (
             bounds := _adjacent(text, end + 1, label)
@@ -75,7 +106,9 @@ def told(text: str, start: int, end: int, label: Label) -> Bounds | None:
     return _told_first(behind, start) if label is PASSWORD else None
 
 
-def stated(text: str, value: Value, name: str, label: Label, *, after_colon: bool) -> Bounds | None:
+def stated(
+    text: str, value: Value, named: Bounds, label: Label, *, after_colon: bool
+) -> Bounds | None:
     """The secret that starts at `value`, unless the words there only talk about one."""
     if value.quoted:
         is_secret = not value.text.startswith(" ") and is_secret_literal(value.text, label)
@@ -85,17 +118,17 @@ def stated(text: str, value: Value, name: str, label: Label, *, after_colon: boo
         return None
     if word.startswith(("<", "{", "(", "[", "/")) and not (label.certain and looks_generated(word)):
         return None
-    words = _clause(text, value.start)
+    name, words = text[named[0] : named[1]], _clause(text, value.start)
     if not words:
         return None
     if name.lower() == "pin" and word.isdigit() and 4 <= len(word) <= 8:
         return value.bounds()
-    if not label.certain:
+    is_topic = after_colon and text.endswith(_TOPICS, 0, named[0])
+    if not label.certain or is_topic:
         return value.bounds() if looks_generated(word) and not is_ordinary(word) else None
     is_phrase = name.lower().endswith("phrase")
-    may_go_on = label is PASSWORD and (is_phrase or not looks_generated(word))
-    if may_go_on and (phrase := _phrase(words)):
-        return value.start, max(value.start + len(phrase), value.bounds()[1])
+    if label is PASSWORD and _is_phrase(words, is_called_one=is_phrase):
+        return value.start, max(value.bounds()[1], _clause_end(text, value.start))
     if is_ordinary(word):
         return None
     if looks_generated(word) or (word[0].isalpha() and word[-1].isdigit()):
@@ -127,15 +160,19 @@ def _after_verb(ahead: str, changed: bool) -> int:
     for raw in ahead.split(" ")[: _FURTHEST_VERB + 1]:
         offset += len(raw) + 1
         word = raw.lower().removesuffix(":") or raw
+        in_aside = in_aside or (not result and word.startswith(("(", "[")))
         if word in _CHANGES:
             changed, result = True, 0
         elif word in _VERBS or (changed and word == "to") or (in_aside and raw.endswith(":")):
             result = offset
         elif result:
+            if word.endswith("ed") and word.isalpha() and ": " in ahead[offset:]:
+                result, in_aside = 0, True  # "is generated for root: x"
+                continue
             if word and word not in _FILLERS:
                 break
             result = offset
-        elif word in _PREPOSITIONS or word in ("i", "we") or word.startswith("("):
+        elif word in _PREPOSITIONS or word in ("i", "we"):
             in_aside = True
         elif raw.endswith((".", ",", ";", "?")) or not (
             in_aside or not word or word in _AUXILIARIES
@@ -156,20 +193,52 @@ def _clause(text: str, position: int) -> list[str]:
     return words
 
 
-def _phrase(words: list[str]) -> str:
-    """The leading words, if they read as a passphrase: several, and no grammar joins them."""
+def _is_phrase(words: list[str], *, is_called_one: bool) -> bool:
+    """Whether a clause reads as a passphrase: mostly words that talk about one would not use.
+
+    Unless it is called a passphrase, it must open with two such words before any grammar.
+    """
     plain = []
     for word in words:
-        if word.lower() in _FUNCTION_WORDS or not word[0].isalnum():
+        if not word[0].isalnum() or (not is_called_one and word.lower() in _FUNCTION_WORDS):
             break
         plain.append(word)
     ends_cleanly = len(plain) == len(words) or words[len(plain)].lower() in _AFTER_A_PASSWORD
     unusual = sum(not is_ordinary(word) for word in plain)
-    if not ends_cleanly or unusual < 2:
-        return ""
-    if is_ordinary(plain[0]) and (unusual < 3 or plain[0].endswith(_DERIVED_ENDINGS)):
-        return ""
-    return " ".join(plain)
+    goes_on = len(plain) < len(words) and words[len(plain)].isalpha()
+    is_long = goes_on and unusual == len(plain) and not all(map(is_ordinary, words[len(plain) :]))
+    if not (ends_cleanly or is_long) or unusual < 2:
+        return False
+    first = plain[0]
+    if looks_generated(first) and not is_called_one:
+        return unusual >= 3 and "".join(plain[1:]).isalpha()
+    points_away = first.endswith(_DERIVED_ENDINGS) or first.lower() in _POINTERS
+    return not is_ordinary(first) or (unusual >= 3 and not points_away)
+
+
+def _clause_end(text: str, position: int) -> int:
+    while True:  # a passphrase may be longer than a glance
+        glance = text[position : position + GLANCE]
+        ends = [end for stop in _CLAUSE_ENDS if (end := glance.find(stop)) >= 0]
+        if ends or position + GLANCE >= len(text):
+            return position + len(glance[: min(ends, default=GLANCE)].rstrip(" .,;?)\"'`\r"))
+        position += GLANCE - 2
+
+
+def with_further_words(text: str, bounds: Bounds, name: str) -> Bounds:
+    """`PASSPHRASE=correct horse battery staple`, but not `PASSWORD=x make deploy`."""
+    words = _clause(text[bounds[0] : bounds[0] + GLANCE].partition(" #")[0], 0)
+    if not _PROGRAMS.isdisjoint(words[1:2]):
+        return bounds
+    is_called_one = name.lower().endswith("phrase")
+    is_plain = all(word.isalnum() if is_called_one else word.isalpha() for word in words)
+    if (
+        is_plain
+        and len(words) >= 4 - is_called_one
+        and _is_phrase(words, is_called_one=is_called_one)
+    ):
+        return bounds[0], max(bounds[1], _clause_end(text, bounds[0]))
+    return bounds
 
 
 def _adjacent(text: str, position: int, label: Label) -> Bounds | None:

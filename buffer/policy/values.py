@@ -15,6 +15,7 @@ _QUOTES = {quote: quote for quote in ('"""', "'''", '\\"', '"', "'", "`")} | {
 _OPENING_QUOTES = tuple(_QUOTES)
 _NEVER_ENDS_A_VALUE = WORD + "=:.*+/()[]{}@$%!?^~"
 _CLASSES = table({DIGITS: "0", LOWER: "a", LOWER.upper(): "A", "!@#$%^&*+": "!"})
+_NAME_PIECES = bytes.maketrans(b"-_./:=,@()[]{}", b" " * 14)
 _BRACKETS = {")": "(", "]": "[", "}": "{"}
 _STAND_INS = word_set(
     "none null nil undefined true false yes no on off redacted hidden masked todo tbd n/a"
@@ -68,6 +69,22 @@ def looks_generated(value: str) -> bool:
     return humps * 4 >= len(value) or (len(value) >= 20 and value.isalpha() and not humps)
 
 
+def looks_like_a_password(value: str) -> bool:
+    """`looks_generated`, and no number, file, address, constant or name such as `eu-west-1`."""
+    if not looks_generated(value) or is_placeholder(value) or value.startswith(ID_PREFIXES):
+        return False
+    if value.startswith(("-", "/", ".", "0x")) or not value.strip(DIGITS + "v.:-TZ+"):
+        return False
+    pieces = value.encode().translate(_NAME_PIECES).split()
+    if any(is_random(piece) or len(piece) >= 24 for piece in pieces) or len(pieces) == 1:
+        return True
+    _, dot, ending = value.rpartition(".")
+    if dot and ending.isalpha() and ending.islower():
+        return False
+    is_mixed = not (value.islower() or value.isupper()) and _has_digit(value)
+    return (is_mixed and "/" not in value) or bool(value.strip(WORD + "./:=,@()[]{}*"))
+
+
 def is_random(word: bytes) -> bool:
     """Whether letters, capitals and digits alternate more often than in any name."""
     shape = word.translate(_CLASSES)
@@ -85,7 +102,12 @@ def is_secret_literal(value: str, label: Label) -> bool:
         scheme, _, rest = value.partition(" ")
         if scheme.lower() in ("bearer", "basic", "token", "bot"):
             return not is_placeholder(rest) and (label.certain or looks_generated(rest))
-        return label.certain
+        return label.certain and not label.qualified
+    if label.qualified:
+        is_word = (
+            not value.strip(WORD) and not value.isdigit() and not (value.isupper() and "_" in value)
+        )
+        return looks_like_a_password(value) or (label.certain and len(value) >= 8 and is_word)
     return label.certain or looks_generated(value) or (len(value) >= 12 and value.isalpha())
 
 

@@ -223,9 +223,12 @@ def test_each_format_masks_its_sample(rule):
     assert mask(masked) == (masked, [])
 
 
-@pytest.mark.parametrize("flag", commands.FLAGS, ids=lambda flag: flag.program)
+@pytest.mark.parametrize("flag", commands.FLAGS, ids=lambda flag: flag.sample)
 def test_each_flag_masks_its_sample(flag):
-    assert_masked(flag.sample, "hunter2")
+    masked, _ = mask(flag.sample.format("hunter2"))
+    before, _, after = masked.partition("[secret:password]")
+    assert flag.sample.startswith(before)
+    assert flag.sample.endswith("{}" + after)
 
 
 @pytest.mark.parametrize("secret", ["hunter2", "Tr0ub4dor-x.9", RANDOM])
@@ -319,6 +322,18 @@ def test_scrub_refuses_endless_nesting():
 FRAGMENTS = [
     *("password", "token", "API_KEY", " is ", "=", ": ", "hunter2", "word", "--", "mysql -p"),
     *("<private>", "</private>", "[secret:", "[secret:password]", "https://", "Cookie: a="),
+    *(
+        "echo ",
+        " | gh secret set A ",
+        " <<< ",
+        "_RO",
+        "%3D",
+        "', '",
+        " -u a -p ",
+        "senha",
+        "default",
+    ),
+    *("passphrase", "change_password a ", "`", "\n```\n"),
     *(GITHUB, PULUMI, VISA, BEGIN, END, RANDOM, *" \n\"'\\@:/.,;*$<>()[]{}é"),
 ]
 TEXTS = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=3), max_size=14).map("".join)

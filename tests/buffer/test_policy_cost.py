@@ -46,10 +46,29 @@ AWKWARD = [
     *("password=", "password ", "password is ", 'password="', "token=a(", "password: |\n "),
     *("--password ", "mysql -p$", 'curl -u "', "eyJ-", "Cookie: a=", "Bearer ", "echo a | sudo"),
     *("-----BEGIN PRIVATE" + " KEY-----", "A" * 64 + "\n", "q7Zk2Lm9Xw4Rt6Yb1Nc8Vd3H.", "pw="),
+    *(
+        "secret set a ",
+        "echo a | login ",
+        "echo \u201c ",
+        "login <<a ",
+        "login -p ",
+        "'-p', ",
+        "- -p\n",
+    ),
+    *(
+        "passphrase: ox ",
+        "token_a=",
+        "pw: default ",
+        "%3Dpw",
+        "senha ",
+        "密码是",
+        "login \"'a ",
+        "auth(",
+    ),
     *("`<private>` ", "`<private>a` </private>", "```\n<private>\n", "`", "` `` <private>"),
 ]
 TRIGGERS = " ".join(trigger for rule in RULES for trigger in rule.triggers)
-PROGRAMS = " ".join(flag.program for flag in commands.FLAGS)
+PROGRAMS = " ".join(program for program, _ in commands.PROGRAMS)
 
 
 @pytest.mark.parametrize("unit", AWKWARD)
