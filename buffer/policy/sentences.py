@@ -200,14 +200,18 @@ def _is_phrase(words: list[str], *, is_called_one: bool) -> bool:
     """
     plain = []
     for word in words:
-        if not word[0].isalnum() or (not is_called_one and word.lower() in _FUNCTION_WORDS):
+        is_grammar = not word[0].isalnum() or word.lower() in _FUNCTION_WORDS
+        if word.startswith(("-", "#", "(")) or (is_grammar and not is_called_one):
             break
         plain.append(word)
-    ends_cleanly = len(plain) == len(words) or words[len(plain)].lower() in _AFTER_A_PASSWORD
-    unusual = sum(not is_ordinary(word) for word in plain)
-    goes_on = len(plain) < len(words) and words[len(plain)].isalpha()
-    is_long = goes_on and unusual == len(plain) and not all(map(is_ordinary, words[len(plain) :]))
-    if not (ends_cleanly or is_long) or unusual < 2:
+    unusual, rest = sum(not is_ordinary(word) for word in plain), words[len(plain) :]
+    if not rest or rest[0].lower() in _AFTER_A_PASSWORD:
+        may_be_one = True
+    elif rest[0].isalpha():
+        may_be_one = unusual == len(plain) and not all(map(is_ordinary, rest))
+    else:  # a sign, unless it opens a command's flag
+        may_be_one = unusual >= 3 and not rest[0].startswith("-")
+    if not may_be_one or unusual < 2:
         return False
     first = plain[0]
     if looks_generated(first) and not is_called_one:

@@ -38,6 +38,8 @@ def test_a_look_alike_is_unchanged(text):
         ("PASSPHRASE=§ # old", "correct horse battery staple"),
         ("tool --passphrase §", "correct horse battery staple"),
         ("password: §\nport: 1", "Tr0ub4dor horse staple"),
+        ("passphrase: § (old)", "correct horse battery staple"),
+        ("passphrase: §", "correct horse & battery 👍 staple"),
         ("wifi password: §", "blue Moon over 7 hills"),
         ("PGPASSWORD=§ npm run migrate", "abc"),
         ("DB_PASSWORD_READONLY=§", "swordfish"),
