@@ -32,6 +32,7 @@ THREAD_VARIABLES = {"claude-code": "CLAUDE_CODE_SESSION_ID", "codex": "CODEX_THR
 # Editors whose agents type into the same terminals as people, and leave no sign.
 _SHARED_TERMINALS = ("kiro", "windsurf", "devin")
 TERMINAL_VARIABLES = ("TERM_PROGRAM", "VSCODE_GIT_ASKPASS_NODE")
+_CYCLE_VARIABLES = ("ENGRAM_CYCLE", "ENGRAM_STEP")  # a step is a script, wherever it runs
 
 
 def _at_terminal() -> bool:
@@ -51,8 +52,14 @@ def calling_thread(agent: str | None) -> str | None:
     return os.environ.get(THREAD_VARIABLES.get(agent or "", "")) or None
 
 
-def is_person() -> bool:
-    if not _at_terminal() or any(os.environ.get(variable) for variable in AGENT_VARIABLES):
-        return False
+def possible_agent() -> str | None:
+    """Also where a person cannot be told from one. Such a caller has only an agent's rights."""
+    inherited = "claude-code" if os.environ.get("CLAUDECODE") else None
     terminal = " ".join(os.environ.get(variable, "") for variable in TERMINAL_VARIABLES).lower()
-    return not any(editor in terminal for editor in _SHARED_TERMINALS)
+    sharing = next((editor for editor in _SHARED_TERMINALS if editor in terminal), None)
+    return calling_agent() or inherited or sharing
+
+
+def is_person() -> bool:
+    in_a_cycle = any(os.environ.get(variable) for variable in _CYCLE_VARIABLES)
+    return _at_terminal() and not in_a_cycle and not possible_agent()

@@ -23,17 +23,22 @@ _SUFFIX = ".jsonl"
 _PURGED = "[purged]"
 
 
-def sweep(home: Home) -> None:
-    """Archive what has expired, and delete what ended or expired more than 7 days ago."""
+def sweep(home: Home, proved: float = float("inf")) -> None:
+    """Archive what has expired, and delete what ended or expired more than 7 days ago.
+
+    `proved` is how late it is known to be, where the clock is in doubt.
+    """
     for file in _each_locked(all_files(home), writing=True):
         try:
             state, since = _state(home, file)
         except Refused:  # damaged, or a newer format: not ours to delete
             continue
-        if state != LIVE and since + ARCHIVE_SECONDS < time.time():
+        if state == LIVE or since > proved:
+            continue
+        if since + ARCHIVE_SECONDS < min(time.time(), proved):
             durable.remove(run_lock(home, id_of(file.path)))
             durable.remove(file.path)
-        elif state != LIVE and os.path.dirname(file.path) == live_folder(home):
+        elif os.path.dirname(file.path) == live_folder(home):
             archive(home, file)
 
 

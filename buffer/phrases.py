@@ -6,6 +6,13 @@ import time
 
 from buffer import clock, wire
 
+# For each reason of review that is a proposal to take something away: what, and the word for yes.
+REMOVALS = {
+    "forget": ("forget this", "Forget"),
+    "purge": ("erase this and its history for good", "Erase"),
+    "redact": ("mask a text for good, here and wherever else it stands", "Mask"),
+}
+
 
 def plural(count: int, noun: str) -> str:
     many = "memories" if noun == "memory" else f"{noun}s"

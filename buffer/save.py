@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from buffer import client
+from buffer.caller import CONFIRMED
 from buffer.errors import EngramError, Refused, Unavailable
 from buffer.project import short_name, typed_ref
 
@@ -19,6 +20,7 @@ DAEMON_PATIENCE = 0.25
 MAX_DRAFTS_A_REQUEST = 10_000
 MAX_REQUEST_BYTES = 64 * 1024 * 1024
 PURGED_KEY = "the memory with this key was purged, and a purged key cannot be used again"
+OPEN_TO_A_PERSON = "agent:"  # marks a key that an agent purged
 
 
 def save(
@@ -122,5 +124,6 @@ def _refuse_purged_keys(home: Home, drafts: Sequence[Json]) -> None:
     for body in keyed:
         place = {} if body.get("global_key") else body.get("project") or body.get("here") or {}
         ref = typed_ref(place["name"]) if "name" in place else place.get("ref")
-        if key_id(ref, body["key"]) in purged:
+        key = key_id(ref, body["key"])
+        if key in purged or (OPEN_TO_A_PERSON + key in purged and body["trust"] != CONFIRMED):
             raise Refused(f"key {body['key']!r}: {PURGED_KEY}")

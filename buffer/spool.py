@@ -1,11 +1,11 @@
-"""Drafts waiting for the daemon: one file a save, named so that files sort by time."""
+"""Drafts waiting for the daemon: one file a save, named so that files sort in their order."""
 
 from __future__ import annotations
 
 import os
 import time
 
-from buffer import durable, wire
+from buffer import clock, durable, latest_time, wire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,8 +21,12 @@ REASON_SUFFIX = ".reason"
 
 def write(home: Home, drafts: Sequence[Json]) -> None:
     """Save drafts that have passed the policy, all or none."""
-    header = {"spool": SPOOL_VERSION, "events": len(drafts)}
-    name = f"{time.time_ns():020d}-{drafts[0]['id'][:8]}{SUFFIX}"
+    header: Json = {"spool": SPOOL_VERSION, "events": len(drafts)}
+    durable.make_folder(home.spool)
+    turn, behind = latest_time.take_turn(home.root, len(drafts))
+    if behind:
+        header["after"] = clock.stamp(turn / 1e6)
+    name = f"{turn * 1000:020d}-{drafts[0]['id'][:8]}{SUFFIX}"
     lines = (f"{wire.dumps(line)}\n".encode(errors="replace") for line in (header, *drafts))
     durable.write_file(os.path.join(home.spool, name), lines)
 

@@ -9,6 +9,7 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -128,6 +129,35 @@ class Sandbox:
     def start(self):
         launch.start(self.home)
         return client.call(self.home, "ping")["pid"]
+
+    def clock_off_by(self, offset):
+        """Variables for programs whose clock is wrong. A later call moves the running ones too."""
+        library = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
+        if not library:
+            pytest.skip("libfaketime is not installed")
+        (self.folder / "offset.new").write_text(offset)
+        (self.folder / "offset.new").replace(self.folder / "offset")
+        return {
+            "LD_PRELOAD": str(library),
+            "FAKETIME_TIMESTAMP_FILE": str(self.folder / "offset"),
+            "FAKETIME_NO_CACHE": "1",
+            "FAKETIME_DONT_FAKE_MONOTONIC": "1",
+        }
+
+    def restart(self, env=None):
+        self.engram("stop")
+        if env:  # `start` sleeps, which libfaketime breaks
+            options = {"env": env, "code": None}
+            threading.Thread(target=self.engram, args=["serve"], kwargs=options).start()
+            eventually(Path(self.home.socket).exists)
+        else:
+            self.start()
+
+    def waiting(self):
+        """The id of each item in review, by its reason and text."""
+        self.call("drain")
+        items = self.call("review", limit=100, similar=False)["items"]
+        return {(item["reason"], item["memory"]["text"]): item["id"] for item in items}
 
     def kill(self):
         """SIGKILL the daemon, if there is one."""

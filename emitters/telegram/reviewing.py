@@ -8,6 +8,7 @@ from telegram import CallbackQuery, Message
 
 from buffer.caller import PERSON
 from buffer.errors import Refused
+from buffer.phrases import REMOVALS
 from buffer.terminal import one_line
 from buffer.wire import Json
 from emitters.telegram import incoming, replies, settings
@@ -17,7 +18,7 @@ from emitters.telegram.visit import Visit
 _REASONS = {
     "new": "{} wrote this.",
     "replace": "{} proposes this in place of a confirmed memory.",
-    "forget": "{} proposes to forget this.",
+    **{reason: f"{{}} proposes to {what}." for reason, (what, _) in REMOVALS.items()},
     "conflict": "{} wrote this, and another version stands beside it.",
     "wrong": "{} wrote this, and it was reported as wrong.",
 }
@@ -83,12 +84,13 @@ def _next_item(visit: Visit, skipped: int) -> list[Reply]:
         text = f"{queue['total']} still waiting; /review starts again." if queue["total"] else ""
         return visit.say("\n".join([text or "Nothing awaits review.", *queue["notices"]]))
     item = queue["items"][0]
+    shows_changes = item["against"] or item["reason"] == "redact"
     parts = [
         f"Review {skipped + 1} of {queue['total']}. "
         + one_line(_REASONS[item["reason"]].format(item["agent"])),
         replies.card(item["memory"], replies.WHOLE_TEXT),
         *(f"Against:\n{replies.card(other)}" for other in item["against"]),
-        *([f"Changes:\n{_changes(item['diff'])}"] if item["against"] else []),
+        *([f"Changes:\n{_changes(item['diff'])}"] if shows_changes else []),
         *(
             f"{each['relation'].capitalize()}:\n{replies.card(each, 300)}"
             for each in item["similar"]
@@ -112,8 +114,8 @@ def _changes(diff: list[Json]) -> str:
 
 
 def _rulings(item: Json) -> dict[str, str]:
-    if item["reason"] == "forget":
-        return {"Forget": "confirm", "Keep": "reject", "Skip": "skip"}
+    if item["reason"] in REMOVALS:
+        return {REMOVALS[item["reason"]][1]: "confirm", "Keep": "reject", "Skip": "skip"}
     is_overruling = item["memory"]["kind"] == "decision" and item["agent"] != PERSON
     rejection = "overrule" if is_overruling else "reject"
     return {"Confirm": "confirm", "Reject": rejection, "Edit": "edit", "Skip": "skip"}

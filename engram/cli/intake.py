@@ -28,4 +28,5 @@ class Intake:
             self._own = sys.stdin.readline().strip().lower() in ("y", "yes")
 
     def call(self, operation: str, params: Json) -> Json:
-        return connection.call(Home(), operation, params, person=self._own, timeout=None)
+        asking = params | {"asker": caller.possible_agent()}
+        return connection.call(Home(), operation, asking, person=self._own, timeout=None)

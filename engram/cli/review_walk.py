@@ -11,6 +11,7 @@ from collections import Counter
 from itertools import zip_longest
 
 from buffer.errors import Refused
+from buffer.phrases import REMOVALS
 from buffer.terminal import one_line, printable, warn
 from buffer.wire import Json
 from engram.cli import render, shared
@@ -19,12 +20,15 @@ from engram.cli.editor import edited
 _HEADINGS = {
     "new": "{agent} wrote this",
     "replace": "{agent} proposes to replace a memory with this",
-    "forget": "{agent} proposes to forget this",
+    **{reason: f"{{agent}} proposes to {what}" for reason, (what, _) in REMOVALS.items()},
     "conflict": "This version has a rival",
     "wrong": "This was called wrong",
 }
 _KEYS = {
-    "forget": "[c]onfirm: forget it  [r]eject: keep it  [e]dit  [s]kip  [q]uit",
+    **{
+        reason: f"[c]onfirm: {yes.lower()} it  [r]eject: keep it  [e]dit  [s]kip  [q]uit"
+        for reason, (_, yes) in REMOVALS.items()
+    },
     "conflict": "[c]onfirm: keep only this  [r]eject  [e]dit  [s]kip  [q]uit",
 }
 _USUAL_KEYS = "[c]onfirm  [r]eject  [e]dit  [s]kip  [q]uit"
@@ -114,6 +118,8 @@ def _described(item: Json, left: int) -> str:
     lines.append(render.card(memory))
     if item["against"]:
         lines += [f"Against {_label(item['against'][-1])}:", textwrap.indent(_diff(item), "  ")]
+    if item["reason"] == "redact":
+        lines.append(textwrap.indent(_diff(item), "  "))
     for vote in item["feedback"]:
         note = f": {vote['note']}" if vote["note"] else ""
         lines.append(one_line(f"{vote['agent']} says {vote['vote']}{note}"))
@@ -132,7 +138,7 @@ def _diff(item: Json) -> str:
         mark, colour = _MARKS.get(run["change"], ("{}", None))
         text = mark.format(printable(run["text"]))
         parts.append(render.styled(text, colour) if colour else text)
-    old, new = item["against"][-1], item["memory"]
+    old, new = (item["against"] or [item["memory"]])[-1], item["memory"]
     for name in ("kind", "project", "tags", "data", "expires"):
         if old.get(name) != new.get(name):
             parts.append("\n" + one_line(f"{name}: {old.get(name)} → {new.get(name)}"))

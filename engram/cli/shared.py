@@ -62,7 +62,7 @@ def ask(name: str, params: Json) -> Json:
 
 def do(operation: str, params: Json | None = None, *, timeout: float | None = 60) -> Json:
     """An operation, as whoever is at this command line."""
-    asking = (params or {}) | {"asker": caller.calling_agent()}
+    asking = (params or {}) | {"asker": caller.possible_agent()}
     return connection.call(Home(), operation, asking, person=caller.is_person(), timeout=timeout)
 
 

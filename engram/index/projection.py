@@ -17,8 +17,18 @@ from engram.index.memory import facets_of, memory_of
 from engram.index.schema import NEVER
 from engram.index.vectors import VectorStore
 from engram.store import free_space, log_format, sqlite
-from engram.store.lineage import CURRENT, ERASED, FORGOTTEN, REPLACED, VERSION_TYPES, Version, fold
+from engram.store.lineage import (
+    CURRENT,
+    ERASED,
+    FORGOTTEN,
+    REPLACED,
+    VERSION_TYPES,
+    Lineage,
+    Version,
+    fold,
+)
 from engram.store.log import listed
+from engram.store.long_memories import MANY_EVENTS, Tails, tail_of
 from engram.store.sqlite import IN_LIST
 
 
@@ -67,15 +77,35 @@ class Projection:
         for event in fresh:
             if "memory" in event["body"]:
                 lineages[event["body"]["memory"]].append(event)
+        tails = {
+            memory: tail
+            for memory, events in lineages.items()
+            if (tail := self._tails.get(memory)) and tail.takes(events)
+        }
+        self._tails.drop(lineages)  # also if this step fails
         earlier = f"{log_format.SELECT_EVENTS} WHERE memory {IN_LIST} AND +seq <= ?"
-        for event in map(_event, sqlite.rows(self._log, earlier, listed(lineages), self.position)):
+        whole = listed(lineages.keys() - tails)
+        for event in map(_event, sqlite.rows(self._log, earlier, whole, self.position)):
             lineages[event["body"]["memory"]].append(event)
+        versions, longer = [], {}
+        for memory, events in lineages.items():
+            tail = tails.get(memory)
+            lineage = fold(events + tail.events if tail else events)
+            if tail or len(events) > MANY_EVENTS:
+                longer[memory] = tail_of(lineage, whole=not tail)
+            versions += [
+                version
+                for version in _versions(lineage)
+                if not tail or version.id in tail.open or version.event["seq"] > self.position
+            ]
         last = fresh[-1]
         with self.db:
-            self._write([v for events in lineages.values() for v in _versions(events)], last["seq"])
+            self._write(versions, last["seq"])
             schema.set_mark(self.db, "position", last["seq"])
             schema.set_mark(self.db, "last_event", last["id"])
         self.position = last["seq"]
+        for memory, tail in longer.items():
+            self._tails.keep(memory, tail)
         return True
 
     def discrepancy(self) -> str | None:
@@ -99,6 +129,7 @@ class Projection:
     def _open(self) -> None:
         self.db = schema.open_for_writing(self._path)
         self.vectors = VectorStore(self.db)
+        self._tails = Tails()
         self.position = schema.mark(self.db, "position") or 0
         self._identity = sqlite.identity(self._path)
 
@@ -175,9 +206,8 @@ def _event(row: tuple[int, str]) -> Json:
     return event
 
 
-def _versions(events: list[Json]) -> list[Version]:
-    lineage = fold(events)
-    if len(events) > 1 and lineage.in_state(FORGOTTEN) and not lineage.in_state(CURRENT):
+def _versions(lineage: Lineage) -> list[Version]:
+    if len(lineage.events) > 1 and lineage.in_state(FORGOTTEN) and not lineage.in_state(CURRENT):
         for version in lineage.in_state(REPLACED):  # a forgotten memory's past is hidden with it
             version.until = version.since
     return list(lineage.versions.values())

@@ -11,6 +11,7 @@ import orjson
 
 from buffer import durable, spool
 from buffer.errors import Refused
+from buffer.events import check_stamp
 from buffer.home import Home
 from buffer.observation import apply_policy, check_draft
 from buffer.wire import Json
@@ -64,7 +65,7 @@ def readable_drafts(path: str, faults: list[str]) -> Iterator[Json]:
     """What can be read of a damaged file is still kept."""
     try:
         with open(path, "rb") as file:
-            promised, number = None, 0
+            promised, after, number = None, {}, 0
             for number, line in enumerate(file, 1):
                 try:
                     value = orjson.loads(line)
@@ -73,9 +74,12 @@ def readable_drafts(path: str, faults: list[str]) -> Iterator[Json]:
                             faults.append(f"spool format {value['spool']!r} needs a newer Engram")
                             return
                         promised = value.get("events")
+                        if "after" in value:
+                            check_stamp(value["after"], "the header's after")
+                            after = {"after": value["after"]}
                         continue
                     check_draft(value)
-                    yield apply_policy(value)[0]
+                    yield apply_policy(value)[0] | after
                 except orjson.JSONDecodeError:
                     faults.append(f"line {number} is not valid JSON")
                 except Refused as refusal:

@@ -23,7 +23,7 @@ from engram.service import redacting
 from engram.service.purging import purge_derived
 from engram.service.registry import ERASERS, Erasure
 from engram.service.tracer import tracer
-from engram.store import sqlite
+from engram.store import purged_keys, sqlite
 from engram.store.redaction import REDACTIONS
 from engram.store.traces import TELLING_WORD, Traces
 
@@ -34,6 +34,11 @@ _MARK = "erased_through"
 _RECOGNISABLE_BYTES = 24  # of a text, in a file that was cut short
 _SAYING_FIELDS = ("text", "tags", "data", "key", "thread", "note")
 _TOMBSTONES = "FROM events WHERE type = 'purged' AND seq > ? AND seq <= ?"
+_ERASED_VERSIONS = """
+SELECT value FROM events AS stone, json_each(stone.body, '$.targets')
+WHERE stone.type = 'purged' AND stone.seq > ?
+AND NOT EXISTS (SELECT 1 FROM events WHERE events.id = value AND body ->> 'text' IS NOT NULL)
+"""
 
 
 async def erase_what_is_due(service: Service) -> None:
@@ -51,12 +56,11 @@ async def erase_what_is_due(service: Service) -> None:
     purged = [memory for (memory,) in await log.rows(whole, done, through)]
     await purge_derived(service, purged)
     redacted = await redacting.mask_log(service) if redact else set()
-    targets = "SELECT value FROM events, json_each(body, '$.targets') WHERE events.type = 'purged'"
     async with service.writer.exclusive():
         bodies, held = list(log.purged_bodies), log.purged_bodies.names()
-        ids = {id_ for (id_,) in await log.rows(f"{targets} AND seq > ?", done)}
+        await purged_keys.publish(log)
+        ids = {id_ for (id_,) in await log.rows(_ERASED_VERSIONS, done)}
     texts = {body["text"] for body in bodies if "text" in body}
-    await _save_purged_keys(service)
     await asyncio.to_thread(_clear_spool, home, Erasure(ids, texts))
     await _catch_up_index(service)
     await service.indexer.write(Projection.wipe_free_space)
@@ -81,15 +85,6 @@ async def _catch_up_index(service: Service) -> None:
     except EngramError:  # an index that is stuck before the tombstone still holds the text
         service.indexer.rebuild("it is stuck, and holds purged text")
         await asyncio.shield(service.indexer.worker.request())
-
-
-async def _save_purged_keys(service: Service) -> None:
-    keys = await service.log.rows(
-        "SELECT DISTINCT value FROM events, json_each(body, '$.keys') WHERE events.type = 'purged'"
-    )
-    if keys:
-        lines = (f"{key}\n".encode() for (key,) in keys)
-        durable.write_file(service.home.purged_keys, lines)
 
 
 async def _clear_traces(

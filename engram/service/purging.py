@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection
 from functools import partial
 from typing import TYPE_CHECKING
 
-from buffer.caller import CONFIRMED
+from buffer.caller import CONFIRMED, EVIDENCE, UNKNOWN
 from buffer.errors import Forbidden
 from buffer.events import new_event
 from buffer.home import Home
@@ -17,7 +17,8 @@ from engram.recall.library import Library
 from engram.service.registry import Request
 from engram.store import sqlite
 from engram.store.admission import purged_key_ids
-from engram.store.lineage import Lineage, fold
+from engram.store.authority import authority_of, confirmed_ids
+from engram.store.lineage import ERASED, PURGE, PURGE_PROPOSED, Lineage, fold
 from engram.store.log import listed
 
 if TYPE_CHECKING:
@@ -27,7 +28,10 @@ _BEYOND_REACH = (
     "earlier exports and backups, and copies or snapshots of the home",
     "whatever an agent has already recalled into its own transcript",
 )
-AGENT_MAY_NOT = "an agent cannot purge a confirmed memory; ask the person to do it"
+AGENT_MAY_NOT = (
+    "an agent cannot purge a confirmed memory, so nothing was erased; "
+    "the person can accept that in `engram review`"
+)
 _MOST_SOURCES = 20
 _MOST_HELD_BYTES = 16 * 1024 * 1024
 _BYTES_A_VERSION = 1000  # held beside its text
@@ -45,7 +49,7 @@ class Purge:
 
     def __init__(self, service: Service, request: Request) -> None:
         self._service = service
-        self._by_agent = request.by_known_agent
+        self._request = request
         self._sources: set[str] = set()
         self._held = 0
         self.derived = 0
@@ -57,15 +61,27 @@ class Purge:
         async with service.writer.exclusive():
             lineages = await _unpurged(service, {*memories, *derived})
             versions = [each for lineage in lineages.values() for each in lineage.versions.values()]
-            if self._by_agent and any(version.trust == CONFIRMED for version in versions):
+            if self._request.by_known_agent and any(map(_holds_confirmed, lineages.values())):
+                await self.propose(lineages.keys() & memories)
                 raise Forbidden(AGENT_MAY_NOT)
-            await service.writer.append([_tombstone(service, *pair) for pair in lineages.items()])
+            signature = self._request.erasers_signature
+            stones = [_tombstone(service, each, signature) for each in lineages.values()]
+            await service.writer.append(stones, erasing=[version.id for version in versions])
         self.derived += len(derived)
         self._sources = sources_of([version.body for version in versions], self._sources)
         self._held += sum(len(each.body.get("text", "")) + _BYTES_A_VERSION for each in versions)
         if self._held > _MOST_HELD_BYTES:  # the erasers are given the text, which then goes
             self._held = 0
             await service.eraser.finish()
+
+    async def propose(self, memories: Collection[str]) -> None:
+        """Put the purge before a person, once. Inside the writer's lock."""
+        proposals = [
+            new_event(PURGE_PROPOSED, {"memory": memory, **self._request.signature})
+            for memory, lineage in (await _unpurged(self._service, memories)).items()
+            if all(version.review != PURGE for version in lineage.versions.values())
+        ]
+        await self._service.writer.append(proposals)
 
     async def finish(self) -> list[str]:
         """Clear every file, and name the places that may still hold the text."""
@@ -74,11 +90,20 @@ class Purge:
 
 
 async def purge_derived(service: Service, memories: list[str]) -> None:
-    """A tombstone from another home does not know what this one has derived."""
-    if derived := await service.indexer.read(partial(derived_from, memories)):
-        async with service.writer.exclusive():
-            lineages = await _unpurged(service, derived)
-            await service.writer.append([_tombstone(service, *pair) for pair in lineages.items()])
+    """A tombstone from another home does not know what this one has derived.
+
+    That goes on the same authority, so what is confirmed among it may wait for a person.
+    """
+    lineages = map(fold, (await service.log.events_of(memories)).values())
+    purges = [max(each.tombstones, key=authority_of) for each in lineages if each.purged]
+    for trust in (CONFIRMED, EVIDENCE):
+        stones = [e["body"] for e in purges if e["body"].get("trust", EVIDENCE) == trust]
+        sources = [stone["memory"] for stone in stones]
+        if derived := await service.indexer.read(partial(derived_from, sources)):
+            signature = {"agent": stones[0].get("agent", UNKNOWN), "trust": trust}
+            async with service.writer.exclusive():
+                due = (await _unpurged(service, derived)).values()
+                await service.writer.append([_tombstone(service, e, signature) for e in due])
 
 
 def derived_from(memories: Collection[str], library: Library) -> set[str]:
@@ -115,12 +140,18 @@ async def _unpurged(service: Service, memories: Collection[str]) -> dict[str, Li
     return {memory: lineage for memory, lineage in lineages.items() if not lineage.purged}
 
 
-def _tombstone(service: Service, memory: str, lineage: Lineage) -> Json:
+def _holds_confirmed(lineage: Lineage) -> bool:
+    confirmed = lineage.versions.keys() & confirmed_ids(lineage.events)
+    return any(lineage.versions[id_].state != ERASED for id_ in confirmed)
+
+
+def _tombstone(service: Service, lineage: Lineage, signature: Json) -> Json:
     keys = {
         key
         for version in lineage.versions.values()
         if "key" in version.body
         for key in purged_key_ids(service.projects, version.body)
     }
-    body = {"memory": memory, "targets": list(lineage.versions), "whole": True}
+    memory = lineage.events[0]["body"]["memory"]
+    body = {"memory": memory, "targets": list(lineage.versions), "whole": True, **signature}
     return new_event("purged", body | ({"keys": sorted(keys)} if keys else {}))

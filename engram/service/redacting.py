@@ -12,7 +12,10 @@ from buffer import durable, spool
 from buffer.events import new_event
 from buffer.redacted import masked
 from buffer.wire import Json
-from engram.store.redaction import REDACTED_TYPE, Redactions, spellings, without
+from engram.service.erasure_proposals import rulings_on
+from engram.store.authority import confirmed_ids
+from engram.store.redaction import REDACTED_TYPE, spellings, without
+from engram.store.rewrites import memories_of
 
 if TYPE_CHECKING:
     from engram.service.core import Service
@@ -22,14 +25,25 @@ _EVENTS_A_COMMIT = 250
 
 async def mask_log(service: Service) -> set[str]:
     """Returns the events that changed. Later ones are masked as they are appended."""
-    log = service.log
+    log, redactions = service.log, service.log.redactions
     changed_ids: set[str] = set()
     for after in range(0, log.position, _EVENTS_A_COMMIT):
         async with service.writer.exclusive():
             page = await log.events("seq > ? AND seq <= ?", after, after + _EVENTS_A_COMMIT)
-            if changed := await asyncio.to_thread(_changed, log.redactions, page):
+            # All that were met so far, since a project's ref holds its name in another letter case.
+            secrets = await asyncio.to_thread(redactions.secrets_in, page) | redactions.met
+            holding = [event for event in page if without(event, secrets) is not event]
+            lineages = (await log.events_of(memories_of(holding))).values()
+            ratified = confirmed_ids(event for events in lineages for event in events)
+            clean = redactions.masked(page, secrets, ratified)
+            if changed := [new for old, new in zip(page, clean, strict=True) if new is not old]:
                 await service.writer.rewrite(changed, _notices(changed))
                 changed_ids.update(event["id"] for event in changed)
+            if proposals := await asyncio.to_thread(redactions.proposals, clean):
+                await service.writer.append(proposals)
+    if overtaken := await asyncio.to_thread(redactions.overtaken):
+        async with service.writer.exclusive():
+            await service.writer.append(await rulings_on(log, overtaken, "confirmed"))
     return changed_ids
 
 
@@ -52,14 +66,6 @@ def mask_files(service: Service) -> set[str]:
         with suppress(FileNotFoundError):
             redactions.text(file.read_text(encoding="utf-8", errors="replace"))
     return set(redactions.met)
-
-
-def _changed(redactions: Redactions, page: list[Json]) -> list[Json]:
-    redactions.secrets_in(page)
-    # All that were met so far, since a project's ref holds its name in another letter case.
-    secrets = set(redactions.met)
-    pairs = ((event, without(event, secrets)) for event in page if secrets)
-    return [clean for event, clean in pairs if clean is not event]
 
 
 def _notices(changed: list[Json]) -> list[Json]:

@@ -53,6 +53,11 @@ class Request:
 
         return {"agent": policy.mask(self.agent)[0], "trust": self.trust}
 
+    @property
+    def erasers_signature(self) -> Json:
+        """For a purge or a redaction, which a script may make as if it were the person."""
+        return self.signature | ({} if self.person or self.by_known_agent else {"scripted": True})
+
 
 class Erasure:
     """What was just erased. `texts` has purged texts and redacted secrets, but no expired text."""

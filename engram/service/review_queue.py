@@ -7,14 +7,29 @@ import time
 from difflib import SequenceMatcher
 from typing import Any
 
+import orjson
+
 from buffer.wire import Json
 from engram.index.schema import NEVER
 from engram.recall.filters import Filters
 from engram.recall.library import Library
 from engram.service.target import lineage_of, shown
 from engram.store import sqlite
-from engram.store.lineage import CURRENT, FORGET, FORGOTTEN, NEW, REPLACE, Lineage, Version
+from engram.store.authority import proposer_of
+from engram.store.lineage import (
+    CURRENT,
+    FORGET,
+    FORGOTTEN,
+    NEW,
+    PURGE,
+    REDACT,
+    REPLACE,
+    Lineage,
+    Version,
+)
 from engram.store.log import listed
+from engram.store.log_format import SELECT_EVENTS
+from engram.store.redaction import Redactions
 
 _WAITING = "FROM versions INDEXED BY versions_review WHERE review != ''"
 _PRECEDENCE = f"kind = 'preference', review != '{NEW}'"  # as in the index
@@ -80,10 +95,12 @@ def item_of(library: Library, memory: Json, recalls: dict[str, int], similar: bo
         "recalls": sum(recalls.get(id_, 0) for id_ in lineage.versions),
         "similar": [],
     }
-    if version.review == FORGET:
-        proposal = version.forget_proposals[0]
-        item |= {"id": proposal["id"], "agent": proposal["body"].get("agent"), "against": []}
-        item["diff"] = diff(version.body["text"], "")
+    if version.review in (FORGET, PURGE, REDACT):
+        proposal, text = version.proposals[0], version.body["text"]
+        agent = proposer_of(proposal)
+        item |= {"id": proposal["id"], "agent": agent, "against": []}
+        left = _masked(library, proposal, text) if version.review == REDACT else ""
+        item["diff"] = diff(text, left)
     if similar:
         found = library.searcher.similar(memory, _SIMILAR + len(others))
         item["similar"] = [each for each in found if each["id"] not in lineage.versions][:_SIMILAR]
@@ -109,6 +126,12 @@ def diff(old: str, new: str) -> list[Json]:
             if part:
                 runs.append({"change": change, "text": "".join(part)})
     return runs
+
+
+def _masked(library: Library, proposal: Json, text: str) -> str:
+    redaction = proposal["body"]["redaction"]
+    rows = sqlite.rows(library.log, f"{SELECT_EVENTS} WHERE id = ?", redaction)
+    return Redactions([orjson.loads(line) for _, line in rows], own=[redaction]).text(text)
 
 
 def _where(filters: Filters) -> tuple[str, list[Any]]:

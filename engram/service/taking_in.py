@@ -5,12 +5,14 @@ from __future__ import annotations
 import asyncio
 from typing import TYPE_CHECKING
 
+from buffer import clock
 from buffer.caller import CONFIRMED
 from buffer.events import new_event
 from buffer.wire import Json
-from engram.store import foreign
-from engram.store.lineage import RULING_TYPES
+from engram.store import foreign, rewrites
+from engram.store.lineage import RULING_TYPES, blanked
 from engram.store.log import listed
+from engram.store.redaction import derived_id
 from engram.store.sqlite import IN_LIST
 
 if TYPE_CHECKING:
@@ -25,9 +27,36 @@ async def take_in(service: Service, given: list[Json], *, keep_trust: bool) -> i
     async with service.writer.exclusive():
         if keep_trust:
             await service.writer.append(await _vouch_for_claims(service, events))
-        return await service.writer.append(
-            events if keep_trust else [foreign.as_evidence(event) for event in events]
-        )
+        else:
+            events = [foreign.as_evidence(event) for event in events]
+        await _refill(service, events)
+        return await service.writer.append(events)
+
+
+async def _refill(service: Service, events: list[Json]) -> None:
+    """A version that a wrong clock expired before its time gets its text back."""
+    now = clock.now()
+    lasting = {e["id"]: e for e in events if e["body"].get("expires", "") > now}
+    blank = await service.log.events(
+        f"""id {IN_LIST} AND body ->> 'text' IS NULL AND NOT EXISTS (
+            SELECT 1 FROM events AS stone WHERE stone.memory = events.memory
+            AND +stone.type = 'purged' AND (stone.body ->> 'whole' OR stone.body ->> 'twice')
+        )""",
+        listed(lasting),
+    )
+    whole = [lasting[e["id"]] for e in blank if _is_blank_of(e, lasting[e["id"]])]
+    notices = [
+        new_event("refilled", {"memory": event["body"]["memory"], "targets": [event["id"]]})
+        for event in whole
+    ]
+    if whole:
+        await service.writer.rewrite(await service.log.without_redacted_secrets(whole), notices)
+
+
+def _is_blank_of(stored: Json, event: Json) -> bool:
+    return "text" in event["body"] and (
+        foreign.as_evidence(blanked(event)) == foreign.as_evidence(stored)
+    )
 
 
 async def _vouch_for_claims(service: Service, events: list[Json]) -> list[Json]:
@@ -46,6 +75,9 @@ async def _vouch_for_claims(service: Service, events: list[Json]) -> list[Json]:
     )
     vouching = []
     for claim in claims:
+        if claim["type"] in rewrites.TYPES:  # the person's own takes effect beside the claim
+            vouching.append(confirmed[claim["id"]] | {"id": derived_id(claim["id"], CONFIRMED)})
+            continue
         if claim != foreign.as_evidence(confirmed[claim["id"]]) or "memory" not in claim["body"]:
             continue  # the id alone does not make it the event that the person brought
         ruling = claim["type"] in RULING_TYPES

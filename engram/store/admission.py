@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from buffer import clock
+from buffer.caller import CONFIRMED
 from buffer.errors import NotFound, Refused
 from buffer.events import key_id
 from buffer.observation import dates_of
@@ -17,6 +18,7 @@ from buffer.save import PURGED_KEY
 from buffer.schedule import carried_over
 from buffer.wire import Json
 from engram.store import lineage
+from engram.store.authority import by_script
 from engram.store.lineage import (
     CURRENT,
     ERASED,
@@ -28,6 +30,8 @@ from engram.store.lineage import (
     Version,
 )
 from engram.store.log import Log, listed
+from engram.store.long_memories import Tails
+from engram.store.memories_at_hand import MemoriesAtHand
 from engram.store.projects import Projects
 from engram.store.sqlite import IN_LIST
 
@@ -39,34 +43,35 @@ PROPOSAL_NOTE = "the memory is confirmed, so this is a proposal until a person a
 class Admission:
     """One commit's worth of decisions. Later drafts see what earlier ones added."""
 
-    def __init__(self, log: Log, projects: Projects) -> None:
+    def __init__(self, log: Log, projects: Projects, tails: Tails) -> None:
         self._log = log
         self._projects = projects
-        self._lineages: dict[str, list[Json]] = {}
         self._refs: dict[tuple[str, ...], str] = {}
         self.aliases: list[Json] = []
         self.events: list[Json] = []
         self.repeats: list[tuple[str, str]] = []
+        self.memories = MemoriesAtHand(log, tails, self.events)
 
     async def admit(self, drafts: Sequence[Json], *, late: bool) -> list[Json]:
         """Admit all of `drafts` or none.
 
         A `late` draft was acknowledged when it was spooled, so it can no longer be refused.
         """
-        undo = len(self.events), len(self.repeats), dict(self._lineages)
+        undo = len(self.events), len(self.repeats)
         try:
             if late:
                 drafts = await self._without_replays(drafts)
             refs = [self._ref(draft["body"], late) for draft in drafts]
             keyed = [self._key_ids(d["body"], ref) for d, ref in zip(drafts, refs, strict=True)]
-            await self._load([memory for memories in keyed for memory in memories])
+            wanted = [memory for memories in keyed for memory in memories]
+            await self.memories.load(wanted, [draft["id"] for draft in drafts])
             return [
                 await self._admit_one(draft, ref, memories, late)
                 for draft, ref, memories in zip(drafts, refs, keyed, strict=True)
             ]
         except Refused:
+            self.memories.unload(event["body"]["memory"] for event in self.events[undo[0] :])
             del self.events[undo[0] :], self.repeats[undo[1] :]
-            self._lineages = undo[2]
             raise
 
     async def _admit_one(self, draft: Json, ref: str | None, keyed: list[str], late: bool) -> Json:
@@ -82,15 +87,15 @@ class Admission:
         body.setdefault("kind", "note")
         if keyed:  # a source that still holds a redacted secret has not changed
             (masked,) = await self._log.without_redacted_secrets([draft | {"body": body}])
-            return self._write_key(draft, masked["body"], keyed, late)
-        return self._add(draft, body, draft["id"])
+            return await self._write_key(draft, masked["body"], keyed, late)
+        return self._add(draft, body, draft["id"], late)
 
     async def _replace(self, draft: Json, body: Json, late: bool) -> Json:
         target_id, memory = await self._find(draft["body"]["replaces"])
-        state = lineage.fold(self._lineages[memory])
+        state = await self.memories.state(memory, draft["id"], target_id)
         if draft["id"] in state.versions:
             return self._result(state.versions[draft["id"]], "stored")
-        if state.purged:
+        if _is_barred(state, draft, late):
             return self._refuse_purged(draft, f"memory {target_id[:8]} was purged", late)
         target = state.versions[target_id]
         if "project" not in draft["body"] and target.state != ERASED:
@@ -107,21 +112,22 @@ class Admission:
             raise Refused("a memory keeps its key, and a key its project; write a new memory")
         # Correcting a proposal is one more proposal for whatever that one would replace.
         inherited = target.body.get("replaces", []) if target.state in (PROPOSED, REJECTED) else []
-        result = self._add(draft, body | {"replaces": [*target.ids, *inherited]}, memory)
+        await self.memories.state(memory, draft["id"], *inherited)
+        result = self._add(draft, body | {"replaces": [*target.ids, *inherited]}, memory, late)
         if target.state == REPLACED and (heads := state.in_state(CURRENT)):
             stale = f"{target_id[:8]} was already replaced by {heads[-1].id[:8]}"
             result.setdefault("note", f"{stale}, so both now stand; choose in `engram review`")
         return result
 
-    def _write_key(self, draft: Json, body: Json, keyed: list[str], late: bool) -> Json:
-        known = [memory for memory in keyed if self._lineages[memory]]
+    async def _write_key(self, draft: Json, body: Json, keyed: list[str], late: bool) -> Json:
+        states = {memory: await self.memories.state(memory, draft["id"]) for memory in keyed}
+        known = [memory for memory in keyed if states[memory].events]
         if not known:
-            return self._add(draft, body, keyed[0])
-        states = {memory: lineage.fold(self._lineages[memory]) for memory in known}
-        if any(state.purged for state in states.values()):
+            return self._add(draft, body, keyed[0], late)
+        if any(_is_barred(state, draft, late) for state in states.values()):
             reason = f"key {body['key']!r}: {PURGED_KEY}"
             return self._refuse_purged(draft, reason, late or "global_key" in body)
-        memory = max(known, key=lambda memory: states[memory].events[-1]["time"])
+        memory = max(known, key=lambda memory: states[memory].latest)
         state = states[memory]
         if draft["id"] in state.versions:
             return self._result(state.versions[draft["id"]], "stored")
@@ -130,20 +136,27 @@ class Admission:
                 self.repeats.append((draft["id"], twin.id))
             return self._result(twin, "duplicate")
         heads = state.in_state(CURRENT, PROPOSED, FORGOTTEN)
-        if late and (newer := [v.id for v in heads if v.event["time"] > draft["time"]]):
-            return self._add(
-                draft, body | {"precedes": newer, **_replaced_by(state, draft)}, memory
-            )
+        if late and (newer := [v.id for v in heads if v.event["time"] > _written_after(draft)]):
+            past = _replaced_by(await self.memories.whole(memory), draft)
+            return self._add(draft, body | {"precedes": newer, **past}, memory, late)
         live = [id_ for head in heads if not head.expired(clock.now()) for id_ in head.ids]
-        return self._add(draft, body | ({"replaces": live} if live else {}), memory)
+        return self._add(draft, body | ({"replaces": live} if live else {}), memory, late)
 
-    def _add(self, draft: Json, body: Json, memory: str) -> Json:
+    def _add(self, draft: Json, body: Json, memory: str, late: bool) -> Json:
         event_type = "replaced" if "replaces" in body else "observed"
-        event = {**draft, "type": event_type, "body": {"memory": memory, **body}}
-        earlier = [e for e in self._lineages.get(memory, ()) if e["id"] != event["id"]]
-        self._lineages[memory] = [*earlier, event]
+        event = {name: draft[name] for name in ("id", "v", "time")}
+        event |= {"type": event_type, "body": {"memory": memory, **body}}
+        if state := self.memories.loaded(memory):
+            known_by = _written_after(draft) if late else "9"
+            heads = state.in_state(CURRENT, PROPOSED, FORGOTTEN)
+            times = (t for each in heads for t in (each.event["time"], *each.forgotten_by.values()))
+            event = lineage.following(event, max((t for t in times if t <= known_by), default=""))
+            if event["time"] != draft["time"]:
+                event["body"].setdefault("at", draft["time"])
+            if body["trust"] == CONFIRMED and state.tombstones:
+                event["body"]["dismisses"] = [stone["id"] for stone in state.tombstones]
         self.events.append(event)
-        return self._result(lineage.fold(self._lineages[memory]).versions[event["id"]], "stored")
+        return self._result(self.memories.add(event), "stored")
 
     def _result(self, version: Version, status: str) -> Json:
         project = self._projects.name_of(version.body.get("project"))
@@ -179,22 +192,15 @@ class Admission:
     def _key_ids(self, body: Json, ref: str | None) -> list[str]:
         return key_ids(self._projects, body, ref) if "key" in body else []
 
-    async def _load(self, memories: list[str]) -> None:
-        wanted = set(memories) - self._lineages.keys()
-        found = await self._log.events_of(wanted)
-        self._lineages |= {memory: found.get(memory, []) for memory in wanted}
-
     async def _find(self, prefix: str) -> tuple[str, str]:
         prefix = next((version for id_, version in self.repeats if id_.startswith(prefix)), prefix)
         try:
-            version, memory = await self._log.find(prefix)
+            return await self._log.find(prefix)
         except NotFound:
             for event in self.events:
                 if event["id"].startswith(prefix):
                     return event["id"], event["body"]["memory"]
             raise
-        await self._load([memory])
-        return version, memory
 
     async def _without_replays(self, drafts: Sequence[Json]) -> list[Json]:
         """Drafts that the log already holds are left out as well, whatever became of them."""
@@ -223,12 +229,29 @@ def purged_key_ids(projects: Projects, body: Json) -> list[str]:
     return key_ids(projects, body, ref) + by_name
 
 
+def _is_barred(state: Lineage, draft: Json, late: bool) -> bool:
+    """An agent's purge does not bar a person. A script's does, unless the write is acknowledged."""
+    if not state.purged or draft["body"]["trust"] != CONFIRMED:
+        return state.purged
+    return any(
+        stone["body"].get("trust") == CONFIRMED or (by_script(stone) and not late)
+        for stone in state.tombstones
+    )
+
+
+def _written_after(draft: Json) -> str:
+    """The spool says so where the writer's clock had gone back."""
+    return str(max(draft["time"], draft.get("after", "")))
+
+
 def _twin(state: Lineage, body: Json) -> Version | None:
-    """The version that makes this write needless."""
+    """The version that makes this write needless. A person's is not, until it stands as theirs."""
     if body.get("global_key") and not state.in_state(CURRENT):
         # What was put away stays away, however its source changes.
         return next(iter(state.in_state(FORGOTTEN, REJECTED, ERASED)), None)
     for version in state.in_state(CURRENT, PROPOSED, FORGOTTEN, REJECTED):
+        if body["trust"] == CONFIRMED and (version.trust, version.state) != (CONFIRMED, CURRENT):
+            continue
         if (
             lineage.same_content(version.body, body)
             and body.get("at") in (None, version.body.get("at"))

@@ -91,7 +91,9 @@ def _masked(rows: list[Any], redactions: Rewrites) -> list[Any]:
     """The log's own rows are masked some time after their redaction is committed."""
     if not redactions.events:
         return rows
-    events = redactions.applied([{"type": row[2], "body": orjson.loads(row[-1])} for row in rows])
+    events = redactions.applied(
+        [{"id": row[1], "type": row[2], "body": orjson.loads(row[-1])} for row in rows]
+    )
     bodies = (orjson.dumps(event["body"]).decode() for event in events)
     return [
         (*row[:6], checksums.of((*row[1:6], body)), body)

@@ -12,17 +12,32 @@ from buffer.caller import CONFIRMED, EVIDENCE
 from buffer.errors import Refused
 from buffer.events import check_envelope, check_stamp, is_id
 from buffer.observation import check_content
+from buffer.phrases import plural
 from buffer.project import is_ref
 from buffer.wire import Json
-from engram.store.lineage import ID_LISTS, RULING_TYPES, VERSION_TYPES
+from engram.store.lineage import (
+    ID_LISTS,
+    PURGE_PROPOSED,
+    REDACTION_PROPOSED,
+    RULING_TYPES,
+    VERSION_TYPES,
+)
 from engram.store.log_format import PAGE, PAGE_CHARACTERS
 from engram.store.projects import ALIAS_TYPE
-from engram.store.redaction import REDACTED_TYPE, REDACTION_FIELDS, REDACTION_TYPE, check_redaction
+from engram.store.redaction import (
+    REDACTED_TYPE,
+    REDACTION_TYPE,
+    REJECTION_TYPE,
+    check_redaction,
+    fingerprint_in,
+)
 
 _TYPE = re.compile(r"[a-z_-]{1,32}")
 _ENVELOPE = ("id", "type", "v", "time", "body")
 _TARGETING_TYPES = (*RULING_TYPES, "forgotten", "restored", "purged", "feedback", REDACTED_TYPE)
-_NOT_FREE_TEXT = (*ID_LISTS, "memory", "vouches", "at", "expires", "trust")
+_OF_A_MEMORY = (*VERSION_TYPES, *_TARGETING_TYPES, PURGE_PROPOSED, REDACTION_PROPOSED)
+_NOT_FREE_TEXT = (*ID_LISTS, "memory", "vouches", "redaction", "at", "expires", "trust")
+_SIGNATURE = ("agent", "trust", "claimed", "scripted", "proposal")
 
 
 def checked(event: Json) -> Json:
@@ -44,10 +59,10 @@ def checked(event: Json) -> Json:
             raise Refused("the project's name is not a string")
     if event_type == REDACTION_TYPE:
         check_redaction(body)
-    of_a_memory = event_type in (*VERSION_TYPES, *_TARGETING_TYPES) or "memory" in body
+    of_a_memory = event_type in _OF_A_MEMORY or "memory" in body
     if of_a_memory and not is_id(body.get("memory")):
         raise Refused("the event names no memory")
-    if event_type in _TARGETING_TYPES and "targets" not in body:
+    if event_type in (*_TARGETING_TYPES, REJECTION_TYPE) and "targets" not in body:
         raise Refused(f"the {event_type} event has no targets")
     if event_type == "feedback" and not all(
         isinstance(body.get(name, ""), str) for name in ("vote", "note")
@@ -57,14 +72,17 @@ def checked(event: Json) -> Json:
         check_content(body)
         if "kind" not in body or not is_ref(body.get("project", "name:")):
             raise Refused("the event's kind or project is malformed")
-    if not isinstance(body.get("agent", ""), str) or not is_id(body.get("vouches", event["id"])):
-        raise Refused("the event's agent, or what it vouches for, is malformed")
+    needed = ("redaction",) if event_type == REDACTION_PROPOSED else ()
+    links = [body.get(name) for name in ("vouches", "redaction") if name in (*body, *needed)]
+    if not isinstance(body.get("agent", ""), str) or not all(map(is_id, links)):
+        raise Refused("the event's agent, or an event that it names, is malformed")
     return {name: event[name] for name in _ENVELOPE}
 
 
 def with_policy(event: Json) -> Json:
     if event["type"] == REDACTION_TYPE:  # its salt and digest look like secrets
-        return {**event, "body": {name: event["body"][name] for name in REDACTION_FIELDS}}
+        signature = {name: event["body"][name] for name in _SIGNATURE if name in event["body"]}
+        return {**event, "body": fingerprint_in(event) | policy.scrub(signature)[0]}
     body = event["body"]
     clean, masked = policy.scrub({n: v for n, v in body.items() if n not in _NOT_FREE_TEXT})
     kept = {name: body[name] for name in _NOT_FREE_TEXT if name in body}
@@ -94,12 +112,23 @@ def batches(records: Iterable[tuple[str, Any, int]]) -> Iterator[tuple[str, list
 def summary(counts: Counter[str]) -> Json:
     """The answer to an import or a restore, from the counts of its batches."""
     remarks = {
-        "demoted": "{:,} confirmed events came in as evidence. If the file is your own, bring it "
-        "in again at a terminal, and say so.",
-        "left_out": "{:,} purges were left out: they only share a key with confirmed memories of "
-        "this home.",
+        "demoted": (
+            "confirmed event",
+            "came in as evidence. If the file is your own, bring it in again at a terminal, and "
+            "say so.",
+        ),
+        "left_out": ("purge", "left out, for sharing only a key with a confirmed memory here."),
+        "proposed": (
+            "erasure",
+            "not made by a person: what is confirmed here stays, and waits in `engram review`.",
+        ),
+        "unmerged": ("change", "to projects left out, since an agent cannot merge them."),
     }
-    notices = [remark.format(counts[name]) for name, remark in remarks.items() if counts[name]]
+    notices = [
+        f"{plural(counts[name], noun)} {rest}"
+        for name, (noun, rest) in remarks.items()
+        if counts[name]
+    ]
     return {name: counts[name] for name in ("added", "known", *remarks)} | {"notices": notices}
 
 

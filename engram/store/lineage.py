@@ -2,29 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
+from buffer import clock
 from buffer.caller import CONFIRMED, EVIDENCE
 from buffer.observation import DELIBERATE_KINDS
 from buffer.wire import Json
+from engram.store.authority import (
+    AGENT,
+    PERSON,
+    PROPOSAL,
+    authority_of,
+    confirmed_ids,
+)
+from engram.store.authority import RULING_TYPES as RULING_TYPES
+from engram.store.authority import VERSION_TYPES as VERSION_TYPES
 
-VERSION_TYPES = ("observed", "replaced")
-RULING_TYPES = ("confirmed", "rejected")
+PURGE_PROPOSED, REDACTION_PROPOSED = "purge_proposed", "redaction_proposed"
 CURRENT, REPLACED, PROPOSED = "current", "replaced", "proposed"
 FORGOTTEN, REJECTED, ERASED = "forgotten", "rejected", "erased"
 # Why a version waits for a person.
 NEW, REPLACE, FORGET, CONFLICT, WRONG = "new", "replace", "forget", "conflict", "wrong"
+PURGE, REDACT = "purge", "redact"
 VOTES = {"useful": 1.0, "stale": -0.5, WRONG: -1.0}
 ID_LISTS = ("replaces", "precedes", "targets", "keys", "dismisses")
-
-# A change takes effect on a version of its own authority or less; otherwise it is a proposal.
-# Between the two trusts stands what an import claims was confirmed: it keeps its place in the
-# memory's history, but is shown as evidence and overrides nothing that a person confirmed here.
-# A version marked as a `proposal` stands below them all, and so changes nothing by itself.
-_PROPOSAL, _AGENT, _CLAIMED, _PERSON = -1, 0, 1, 2
+_NO_RULING: Json = {"body": {}}
 _CONTENT = ("text", "kind", "tags", "data")
-LINKS = (*ID_LISTS, "memory", "vouches", "whole", "trust", "claimed", "proposal")
+LINKS = (*ID_LISTS, "memory", "vouches", "redaction", "whole", "trust", "claimed", "proposal")
 
 
 @dataclass(slots=True)
@@ -38,6 +43,7 @@ class Version:
     review: str = ""
     forgotten_by: dict[str, str] = field(default_factory=dict)  # each event, and from when
     forget_proposals: list[Json] = field(default_factory=list)
+    erasure_proposals: list[Json] = field(default_factory=list)  # for the whole memory
     votes: list[Json] = field(default_factory=list)  # each voter's last
     twins: list[str] = field(default_factory=list)
 
@@ -51,6 +57,12 @@ class Version:
         return [self.id, *self.twins]
 
     @property
+    def proposals(self) -> list[Json]:
+        """Those that review asks about now: to purge it, else to redact it, else to forget it."""
+        purges = [each for each in self.erasure_proposals if each["type"] != REDACTION_PROPOSED]
+        return purges or self.erasure_proposals[:1] or self.forget_proposals
+
+    @property
     def complaints(self) -> list[Json]:
         return [vote for vote in self.votes if vote["body"]["vote"] == WRONG]
 
@@ -61,7 +73,7 @@ class Version:
 
     @property
     def trust(self) -> str:
-        return CONFIRMED if self.authority == _PERSON else EVIDENCE
+        return CONFIRMED if self.authority == PERSON else EVIDENCE
 
     def expired(self, now: str) -> bool:
         return "expires" in self.body and self.body["expires"] <= now
@@ -71,21 +83,41 @@ class Version:
 class Lineage:
     events: list[Json]
     versions: dict[str, Version]
-    purged: bool
+    tombstones: list[Json]  # of purges that are not turned down
+    purged: bool = False
+
+    @property
+    def latest(self) -> str:
+        return str(self.events[-1]["time"])
 
     def in_state(self, *states: str) -> list[Version]:
         """Oldest first."""
         return [version for version in self.versions.values() if version.state in states]
 
+    def left_to_blank(self, events: Iterable[Json]) -> list[Json]:
+        """Those of this memory's `events` that still say something which is erased."""
+        gone = {version.id for version in self.in_state(ERASED)}
+        found = []
+        for event in events:
+            about = event["body"]["targets"] if event["type"] == "feedback" else [event["id"]]
+            covered = self.purged or not gone.isdisjoint(about)
+            if covered and event["type"] != "purged" and event != blanked(event):
+                found.append(event)
+        return found
 
-def fold(events: Iterable[Json]) -> Lineage:
+
+def fold(events: Iterable[Json], erasing: Collection[str] = ()) -> Lineage:
+    """The versions in `erasing` count as blank already."""
+    if erasing:
+        events = [blanked(event) if event["id"] in erasing else event for event in events]
     ordered = sorted(events, key=lambda event: (event["time"], event["id"]))
     versions = {
-        event["id"]: Version(event, _authority(event), event["time"])
+        event["id"]: Version(event, authority_of(event), event["time"])
         for event in ordered
         if event["type"] in VERSION_TYPES
     }
-    if len(ordered) > 1:
+    lineage, proposals = Lineage(ordered, versions, []), []
+    if len(ordered) > 1 or not versions:
         rulings = _rulings(ordered)
         standing = _standing(ordered, rulings)
         _apply_rulings(versions, rulings)
@@ -93,29 +125,37 @@ def fold(events: Iterable[Json]) -> Lineage:
         _apply_replacement(versions, rulings)
         _apply_choices(versions, ordered)
         _apply_feedback(versions, standing)
-    tombstones = [event for event in ordered if event["type"] == "purged"]
+        proposals = _apply_purges(lineage, standing, rulings)
     for version in versions.values():
-        if "text" not in version.body or any(covers(stone, version.event) for stone in tombstones):
+        if "text" not in version.body:
             version.state = ERASED
-        elif version.state == CURRENT and version.authority == _PROPOSAL:
+        elif version.state == CURRENT and version.authority == PROPOSAL:
             version.state = PROPOSED
     if len(versions) > 1:
         _collapse_twins(versions)
-    current = sum(version.state == CURRENT for version in versions.values())
+    current = lineage.in_state(CURRENT)
+    if proposals:
+        for version in (current or [v for v in versions.values() if v.state != ERASED])[-1:]:
+            version.erasure_proposals = proposals
     for version in versions.values():
-        version.review = _reason_to_review(version, current)
-    return Lineage(ordered, versions, any(stone["body"].get("whole") for stone in tombstones))
+        version.review = _reason_to_review(version, len(current))
+    return lineage
+
+
+def following(event: Json, latest: str) -> Json:
+    """The event, dated after the `latest` that its writer knew of, whose clock may be ahead."""
+    if event["time"] > latest:
+        return event
+    return event | {"time": clock.stamp(clock.seconds(latest) + 1e-6)}
 
 
 def same_content(one: Json, other: Json) -> bool:
     return all(one.get(name) == other.get(name) for name in _CONTENT)
 
 
-def covers(tombstone: Json, event: Json) -> bool:
-    """A purge covers a whole memory, whatever arrives later. Expiry covers the named versions."""
-    body = tombstone["body"]
-    about = event["body"]["targets"] if event["type"] == "feedback" else [event["id"]]
-    return event["type"] != "purged" and bool(body.get("whole") or {*about} & {*body["targets"]})
+def is_expiry(tombstone: Json) -> bool:
+    """As against a purge of a `whole` memory, or of a command that was recorded `twice`."""
+    return not (tombstone["body"].get("whole") or tombstone["body"].get("twice"))
 
 
 def blanked(event: Json) -> Json:
@@ -126,37 +166,30 @@ def blanked(event: Json) -> Json:
     }
 
 
-def _authority(event: Json) -> int:
-    body = event["body"]
-    if body.get("proposal") and event["type"] in VERSION_TYPES:
-        return _PROPOSAL
-    return _PERSON if body.get("trust") == CONFIRMED else int(bool(body.get("claimed")))
-
-
 def _rulings(ordered: list[Json]) -> dict[str, Json]:
     """For each event that was ruled on, the last word of the highest authority."""
-    rulings = [event for event in ordered if event["type"] in RULING_TYPES and _authority(event)]
+    rulings = [event for event in ordered if event["type"] in RULING_TYPES and authority_of(event)]
     return {
         target: ruling
-        for ruling in sorted(rulings, key=_authority)
+        for ruling in sorted(rulings, key=authority_of)
         for target in ruling["body"]["targets"]
     }
 
 
 def _ruled_authority(event: Json, rulings: dict[str, Json]) -> int | None:
     """None if the event was rejected."""
-    own = _authority(event)
+    own = authority_of(event)
     ruling = rulings.get(event["id"])
-    if ruling is None or _authority(ruling) < own:
+    if ruling is None or authority_of(ruling) < own:
         return own
-    return _authority(ruling) if ruling["type"] == "confirmed" else None
+    return authority_of(ruling) if ruling["type"] == "confirmed" else None
 
 
 def _apply_rulings(versions: dict[str, Version], rulings: dict[str, Json]) -> None:
     for version in versions.values():
         authority = _ruled_authority(version.event, rulings)
         if authority is None:
-            version.state, version.authority = REJECTED, _AGENT
+            version.state, version.authority = REJECTED, AGENT
         else:
             version.authority = authority
 
@@ -168,13 +201,13 @@ def _standing(ordered: list[Json], rulings: dict[str, Json]) -> list[Json]:
         if event["type"] == "restored":
             targets, authority = event["body"]["targets"], _ruled_authority(event, rulings)
         else:
-            targets, authority = event["body"].get("dismisses", ()), _authority(event) or None
+            targets, authority = event["body"].get("dismisses", ()), authority_of(event) or None
         for target in targets if authority is not None else ():
-            undone[target] = max(undone.get(target, _AGENT), authority or _AGENT)
+            undone[target] = max(undone.get(target, AGENT), authority or AGENT)
     return [
         event
         for event in ordered
-        if undone.get(event["id"], -1) < (_ruled_authority(event, rulings) or _AGENT)
+        if undone.get(event["id"], -1) < (_ruled_authority(event, rulings) or AGENT)
     ]
 
 
@@ -210,11 +243,11 @@ def _apply_replacement(versions: dict[str, Version], rulings: dict[str, Json]) -
     ]
     links = [(new, old) for new, old in links if REJECTED not in (new.state, old.state)]
     proposals = {new.id for new, old in links if not _may_replace(new, old)}
-    proposals |= {id_ for id_, version in versions.items() if version.authority == _PROPOSAL}
+    proposals |= {id_ for id_, version in versions.items() if version.authority == PROPOSAL}
     for new, old in links:
         if new.id in proposals:
             new.state = PROPOSED if new.state == CURRENT else new.state
-        elif new.id in rulings and _authority(new.event) < old.authority:
+        elif new.id in rulings and authority_of(new.event) < old.authority:
             new.since = rulings[new.id]["time"]  # a proposal holds from its acceptance
     for new, old in links:
         # Until it is accepted, a proposal takes the place of earlier proposals only.
@@ -229,7 +262,7 @@ def _apply_replacement(versions: dict[str, Version], rulings: dict[str, Json]) -
 def _may_replace(new: Version, old: Version) -> bool:
     """Anyone may write anew what was forgotten, but forgetting accepts no waiting proposal."""
     anew = any(forgotten < new.event["time"] for forgotten in old.forgotten_by.values())
-    return new.authority >= old.authority or (anew and new.authority != _PROPOSAL)
+    return new.authority >= old.authority or (anew and new.authority != PROPOSAL)
 
 
 def _supersede(old: Version, when: str) -> None:
@@ -240,8 +273,8 @@ def _supersede(old: Version, when: str) -> None:
 def _apply_choices(versions: dict[str, Version], ordered: list[Json]) -> None:
     """Confirming one of several rivals replaces the others. Of opposite choices, the last holds."""
     beaten: dict[str, set[str]] = {}
-    for ruling in sorted(ordered, key=_authority)[::-1]:
-        if ruling["type"] != "confirmed" or not _authority(ruling):
+    for ruling in sorted(ordered, key=authority_of)[::-1]:
+        if ruling["type"] != "confirmed" or not authority_of(ruling):
             continue
         chosen = {id_ for id_ in ruling["body"]["targets"] if id_ in versions}
         if not any(versions[id_].state != REJECTED for id_ in chosen):
@@ -249,7 +282,7 @@ def _apply_choices(versions: dict[str, Version], ordered: list[Json]) -> None:
         above = chosen.union(*(beaten.get(id_, ()) for id_ in chosen))
         for id_ in ruling["body"].get("replaces", ()):
             rival = versions.get(id_)
-            if not rival or id_ in above or rival.authority > _authority(ruling):
+            if not rival or id_ in above or rival.authority > authority_of(ruling):
                 continue
             beaten.setdefault(id_, set()).update(above)
             if rival.state in (CURRENT, PROPOSED):
@@ -261,17 +294,41 @@ def _apply_feedback(versions: dict[str, Version], standing: list[Json]) -> None:
     last: dict[str, dict[tuple[str, int], Json]] = {}
     for event in standing:
         if event["type"] == "feedback" and event["body"].get("vote") in VOTES:
-            voter = str(event["body"].get("agent")).casefold(), _authority(event)
+            voter = str(event["body"].get("agent")).casefold(), authority_of(event)
             for target in versions.keys() & event["body"]["targets"]:
                 last.setdefault(target, {})[voter] = event
     for target, votes in last.items():
         version = versions[target]
         version.votes = list(votes.values())
         weighed = [
-            (1 + (_authority(v) == _PERSON), VOTES[v["body"]["vote"]]) for v in version.votes
+            (1 + (authority_of(v) == PERSON), VOTES[v["body"]["vote"]]) for v in version.votes
         ]
         total = sum(weight for weight, _ in weighed)
         version.feedback = sum(weight * vote for weight, vote in weighed) / (total + 1)
+
+
+def _apply_purges(lineage: Lineage, standing: list[Json], rulings: dict[str, Json]) -> list[Json]:
+    """Returns the proposals to erase. A purge that would take confirmed text is one of them.
+
+    An expiry erases nothing here: each home blanks a version when its own clock says so.
+    """
+    versions = lineage.versions
+    stones = [e for e in lineage.events if e["type"] == "purged" and not is_expiry(e)]
+    unsettled = [e for e in standing if authority_of(rulings.get(e["id"], _NO_RULING)) < PERSON]
+    proposals = [e for e in unsettled if e["type"] in (PURGE_PROPOSED, REDACTION_PROPOSED)]
+    if not stones:
+        return proposals
+    whole = [stone for stone in stones if stone["body"].get("whole")]
+    by_person = [stone for stone in whole if authority_of(stone) == PERSON]
+    open_ids = {event["id"] for event in unsettled}
+    lineage.tombstones = by_person or [stone for stone in whole if stone["id"] in open_ids]
+    confirmed = versions.keys() & (() if by_person else confirmed_ids(lineage.events))
+    kept = {id_ for id_ in confirmed if "text" in versions[id_].body}
+    lineage.purged = bool(lineage.tombstones) and not kept
+    named = {id_ for stone in stones for id_ in stone["body"]["targets"]}
+    for id_ in versions if lineage.purged else versions.keys() & (named - kept):
+        versions[id_].state = ERASED
+    return lineage.tombstones + proposals
 
 
 def _collapse_twins(versions: dict[str, Version]) -> None:
@@ -287,8 +344,10 @@ def _collapse_twins(versions: dict[str, Version]) -> None:
 
 
 def _reason_to_review(version: Version, current: int) -> str:
+    if version.erasure_proposals:
+        return REDACT if version.proposals[0]["type"] == REDACTION_PROPOSED else PURGE
     if version.state != CURRENT:
-        still_open = current or version.authority == _PROPOSAL
+        still_open = current or version.authority == PROPOSAL
         return REPLACE if version.state == PROPOSED and still_open else ""
     if version.forget_proposals:
         return FORGET
@@ -299,4 +358,4 @@ def _reason_to_review(version: Version, current: int) -> str:
         return WRONG
     # What a scanner brought is a capture, but a preference steers every session.
     on_purpose = kind == "preference" if "global_key" in version.body else kind in DELIBERATE_KINDS
-    return NEW if on_purpose and version.authority != _PERSON else ""
+    return NEW if on_purpose and version.authority != PERSON else ""

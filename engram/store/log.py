@@ -17,10 +17,10 @@ import orjson
 from buffer.errors import Unavailable
 from buffer.wire import Json
 from engram.store import checksums, free_space, log_format, lookup, sqlite
-from engram.store.lineage import Lineage, blanked, covers, fold
+from engram.store.lineage import Lineage, blanked, fold
 from engram.store.log_format import SELECT_EVENTS
 from engram.store.purged_bodies import PurgedBodies
-from engram.store.redaction import REDACTIONS, Redactions
+from engram.store.redaction import OWN_MARK, REDACTIONS, Redactions, unsigned
 from engram.store.sqlite import IN_LIST
 
 
@@ -47,7 +47,7 @@ class Log:
             raise Unavailable(self._damaged(error)) from error
         self.position = await self.value("SELECT coalesce(max(seq), 0) FROM events")
         self._identity = sqlite.identity(self.path)
-        self.redactions.learn(await self.events(REDACTIONS))
+        await self._load_redactions()
         tombstones = await self.events(f"id {IN_LIST}", listed(self.purged_bodies.names()))
         self.purged_bodies.load([stone["id"] for stone in tombstones])
 
@@ -89,31 +89,43 @@ class Log:
         """The version and memory that a whole or shortened id names."""
         return lookup.only_match(prefix, await self.rows(lookup.FIND, prefix))
 
-    async def append(self, events: Sequence[Json], repeats: Sequence[tuple[str, str]] = ()) -> int:
-        """Add the events that are new, and count them.
+    async def append(
+        self,
+        events: Sequence[Json],
+        repeats: Sequence[tuple[str, str]] = (),
+        blanking: Sequence[Json] = (),
+    ) -> int:
+        """Add the events that are new, and count them. No secret that was redacted gets in.
 
-        A tombstone blanks what it covers, and no secret that was redacted gets in.
+        The stored events in `blanking` are blanked in the same commit.
         """
         if self.damage:
             raise Unavailable(self.damage)
-        events = await self.without_redacted_secrets(events)
-        tombstones = [event for event in events if event["type"] == "purged"]
-        if repeats or tombstones:
+        events, proposals = await self.without_redacted_secrets(events), []
+        if self.redactions:
+            proposals = await asyncio.to_thread(self.redactions.proposals, events)
+        if repeats or blanking or proposals:
             async with self._transaction():
                 added = await self._insert(events)
-                await self._blank(tombstones)
+                proposed = await self._insert(proposals)
+                await self._blank(blanking, events)
                 await self.rows(
                     "INSERT OR IGNORE INTO repeats "
                     "SELECT value ->> 0, value ->> 1 FROM json_each(?)",
                     listed(repeats),
                 )
         else:
-            added = await self._insert(events)
+            added, proposed = await self._insert(events), []
         if self.displaced:
             raise Unavailable(f"{self.path} was replaced while the daemon had it open")
-        self.position = max(added, default=self.position)
+        self.position = max(added + proposed, default=self.position)
         self.redactions.learn(events)
         return len(added)
+
+    async def claim_redactions(self, ids: Collection[str]) -> None:
+        """Note that scripts made these here. It is no event, because it must not travel."""
+        await self.set_mark(OWN_MARK, listed(self.redactions.own.union(ids)))
+        self.redactions.own.update(ids)
 
     async def rewrite(self, events: Sequence[Json], notices: Sequence[Json]) -> None:
         """Give stored events new bodies, in one commit with the events that say so."""
@@ -143,22 +155,23 @@ class Log:
         added = await self.rows(checksums.INSERT, checksums.rows(events)) if events else []
         return [seq for (seq,) in added]
 
-    async def _blank(self, tombstones: Sequence[Json]) -> None:
-        lineages = await self.events_of({stone["body"]["memory"] for stone in tombstones})
-        covered = [
-            (stone, event)
-            for stone in tombstones
-            for event in lineages[stone["body"]["memory"]]
-            if covers(stone, event)
-        ]
-        covered = [(stone, event) for stone, event in covered if event != blanked(event)]
-        if purged := [(stone, event) for stone, event in covered if "whole" in stone["body"]]:
-            bodies = [event["body"] for _, event in purged]
+    async def _load_redactions(self) -> None:
+        events = await self.events(REDACTIONS)
+        self.redactions.learn(events)
+        if own := await self.mark(OWN_MARK):
+            self.redactions.own = set(orjson.loads(own))
+        else:
+            await self.claim_redactions(unsigned(events))
+
+    async def _blank(self, stored: Sequence[Json], arriving: Sequence[Json]) -> None:
+        stones = (e for e in arriving if e["type"] == "purged" and e["body"].get("whole"))
+        purges = {stone["body"]["memory"]: stone["id"] for stone in stones}
+        if bodies := [event["body"] for event in stored if event["body"]["memory"] in purges]:
             try:
-                self.purged_bodies.hold(purged[0][0]["id"], bodies)
+                self.purged_bodies.hold(purges[bodies[0]["memory"]], bodies)
             except OSError as error:
                 raise Unavailable(f"nothing was purged: {error}") from error
-        await self._set_bodies([blanked(event) for _, event in covered])
+        await self._set_bodies([blanked(event) for event in stored])
 
     async def _set_bodies(self, events: Sequence[Json]) -> None:
         await self.rows(checksums.SET_BODIES, checksums.rows(events))

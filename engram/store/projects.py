@@ -60,6 +60,11 @@ class Projects:
         project = Project(every_ref, max(names, default=None))
         self._by_ref = self._by_ref | dict.fromkeys(project.refs, project)
 
+    def copy(self) -> Projects:
+        twin = Projects()
+        twin._by_ref = self._by_ref
+        return twin
+
     def start_over(self, aliases: Iterable[Json]) -> None:
         self._by_ref = Projects(aliases)._by_ref
 

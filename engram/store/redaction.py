@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
+from buffer.caller import EVIDENCE
 from buffer.errors import Refused
 from buffer.events import is_id, new_event
 from buffer.redacted import (
     REACH_ALL,
+    REACH_EVIDENCE,
     SIEVE_BITS,
     cleaned,
     fingerprint,
@@ -17,11 +20,14 @@ from buffer.redacted import (
     strings_in,
 )
 from buffer.wire import Json
-from engram.store.lineage import LINKS
+from engram.store.authority import PERSON, authority_of, confirmed_ids, proposer_of
+from engram.store.lineage import LINKS, REDACTION_PROPOSED
 
 REDACTION_TYPE = "redaction"
 REDACTED_TYPE = "redacted"  # says that this home masked a memory, for the index and `history`
-REDACTIONS = f"memory IS NULL AND +type = '{REDACTION_TYPE}'"  # finds them by an index
+REJECTION_TYPE = "redaction_rejected"
+REDACTIONS = f"memory IS NULL AND +type IN {REDACTION_TYPE, REJECTION_TYPE}"  # found by an index
+OWN_MARK = "own_redactions"  # the ids of those that scripts made in this home
 REDACTION_FIELDS = ("length", "salt", "sieve", "digest")
 SHORTEST, LONGEST = 6, 16 * 1024  # in bytes
 _STRUCTURE = (*LINKS, "kind", "at", "expires", "vote")
@@ -30,6 +36,20 @@ _REFS = ("project", "refs")
 
 def new_redaction(secret: str) -> Json:
     return new_event(REDACTION_TYPE, fingerprint(secret))
+
+
+def fingerprint_in(redaction: Json) -> Json:
+    return {name: redaction["body"][name] for name in REDACTION_FIELDS}
+
+
+def unsigned(events: Iterable[Json]) -> list[str]:
+    """What counts as a home's own until it has the mark: the first release obeyed them all."""
+    return [event["id"] for event in events if "trust" not in event["body"]]
+
+
+def derived_id(*parts: str) -> str:
+    """For an event that several homes may each find due, so that it is stored once."""
+    return hashlib.sha256(" ".join(parts).encode()).hexdigest()[:32]
 
 
 def check_redaction(body: Json) -> None:
@@ -46,48 +66,107 @@ def check_redaction(body: Json) -> None:
 
 
 class Redactions:
-    """Masking is idempotent, and bears events that are blank. `met` is the secrets seen so far."""
+    """Masking is idempotent, and bears events that are blank. `met` is the secrets seen so far.
 
-    def __init__(self, events: Iterable[Json] = ()) -> None:
-        self._bodies: dict[str, Json] = {}
+    A person's redaction masks everything, and so does one whose id is in `own`. One that an agent
+    brought masks nothing, and any other masks all but confirmed text.
+    """
+
+    def __init__(self, events: Iterable[Json] = (), own: Iterable[str] = ()) -> None:
+        self.own = set(own)
         self.met: set[str] = set()
+        self._binding: set[str] = set()  # those of `met` that are masked in confirmed text too
+        self._events: dict[str, Json] = {}
+        self._rejected: set[str] = set()
         self.learn(events)
 
     def __bool__(self) -> bool:
-        return bool(self._bodies)
+        return bool(self._events)
 
     def learn(self, events: Iterable[Json]) -> None:
-        if new := {e["id"]: e["body"] for e in events if e["type"] == REDACTION_TYPE}:
-            self._bodies = self._bodies | new  # a new dict, for readers on other threads
+        new = [event for event in events if event["type"] in (REDACTION_TYPE, REJECTION_TYPE)]
+        if not new:
+            return
+        for event in new:
+            if event["type"] == REJECTION_TYPE and authority_of(event) == PERSON:
+                self._rejected.update(event["body"]["targets"])
+                self.met, self._binding = set(), set()
+        self._events = {  # a new dict, for readers on other threads
+            event["id"]: event
+            for event in (*new, *self._events.values())  # as in the log, an id's first event stays
+            if event["type"] == REDACTION_TYPE
+            and (event["id"] not in self._rejected or authority_of(event) == PERSON)
+        }
 
     def text(self, text: str) -> str:
+        """For text that nobody confirmed."""
         return masked(text, self._found([text])) if self else text
 
-    def events(self, events: Sequence[Json]) -> list[Json]:
-        """An event that holds no secret comes back as the same object."""
-        secrets = self.secrets_in(events)
-        return [without(event, secrets) if secrets else event for event in events]
+    def events(self, events: Sequence[Json], ratified: Collection[str] = ()) -> list[Json]:
+        """An event that holds no secret comes back as the same object.
+
+        `ratified` has the ids of versions that a ruling outside `events` confirmed.
+        """
+        return self.masked(events, self.secrets_in(events), ratified)
+
+    def masked(
+        self, events: Sequence[Json], secrets: set[str], ratified: Collection[str] = ()
+    ) -> list[Json]:
+        if not secrets:
+            return list(events)
+        confirmed, binding = confirmed_ids(events).union(ratified), secrets & self._binding
+        return [without(e, binding if e["id"] in confirmed else secrets) for e in events]
 
     def secrets_in(self, events: Sequence[Json]) -> set[str]:
-        bodies = (event["body"] for event in events if event["type"] != REDACTION_TYPE)
-        return self._found(text for body in bodies for text in strings_in(_content(body)))
+        return self._found(list(_texts(events)))
+
+    def proposals(self, events: Sequence[Json]) -> list[Json]:
+        """For the memories where a secret still stands in `events`, which are masked already."""
+        events = [event for event in events if "memory" in event["body"]]
+        proposals = []
+        for redaction in self._reaching(None) + self._reaching(REACH_EVIDENCE):
+            if secrets := found_in(_texts(events), [redaction["body"]]):
+                memories = {e["body"]["memory"] for e in events if without(e, secrets) is not e}
+                proposals += [_proposal(redaction, memory) for memory in sorted(memories)]
+        return proposals
+
+    def overtaken(self) -> list[str]:
+        """The ids of others' redactions whose secret, as met, a person has redacted too."""
+        events = list(self._events.values())
+        by_person = [event["body"] for event in events if authority_of(event) == PERSON]
+        secrets = found_in(list(self.met), by_person)
+        others = (event for event in events if authority_of(event) != PERSON)
+        return [event["id"] for event in others if secrets & found_in(secrets, [event["body"]])]
 
     def published(self) -> list[Json]:
         """For writers that reach the disk without the daemon."""
         return [
-            {name: body[name] for name in REDACTION_FIELDS} | {"reach": REACH_ALL}
-            for body in self._bodies.values()
+            fingerprint_in(redaction) | {"reach": reach}
+            for reach in (REACH_ALL, REACH_EVIDENCE)
+            for redaction in self._reaching(reach)
         ]
 
-    def _found(self, texts: Iterable[str]) -> set[str]:
-        found = found_in(texts, self._bodies.values())
-        self.met.update(found)
-        return found
+    def _reaching(self, reach: str | None) -> list[Json]:
+        def reach_of(event: Json) -> str | None:
+            if authority_of(event) == PERSON or event["id"] in self.own:
+                return REACH_ALL
+            return None if event["body"].get("proposal") else REACH_EVIDENCE
+
+        return [event for event in self._events.values() if reach_of(event) == reach]
+
+    def _found(self, texts: Sequence[str]) -> set[str]:
+        binding, others = (
+            found_in(texts, [event["body"] for event in self._reaching(reach)])
+            for reach in (REACH_ALL, REACH_EVIDENCE)
+        )
+        self._binding.update(binding)
+        self.met.update(binding, others)
+        return binding | others
 
 
 def without(event: Json, secrets: Collection[str]) -> Json:
     """The event with the secrets masked in every field but those that give it its meaning."""
-    if event["type"] == REDACTION_TYPE:
+    if event["type"] == REDACTION_TYPE or not secrets:
         return event
     content = _content(event["body"])
     clean = {name: cleaned(value, secrets, name in _REFS) for name, value in content.items()}
@@ -101,3 +180,14 @@ def spellings(secret: str) -> set[str]:
 
 def _content(body: Json) -> Json:
     return {name: value for name, value in body.items() if name not in _STRUCTURE}
+
+
+def _texts(events: Sequence[Json]) -> Iterator[str]:
+    bodies = (event["body"] for event in events if event["type"] != REDACTION_TYPE)
+    return (text for body in bodies for text in strings_in(_content(body)))
+
+
+def _proposal(redaction: Json, memory: str) -> Json:
+    body = {"memory": memory, "redaction": redaction["id"], "trust": EVIDENCE}
+    event = new_event(REDACTION_PROPOSED, body | {"agent": proposer_of(redaction)})
+    return event | {"id": derived_id(redaction["id"], memory), "time": redaction["time"]}

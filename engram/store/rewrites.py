@@ -3,35 +3,53 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import partial
 
 import apsw
 import orjson
 
 from buffer.wire import Json
 from engram.store import checksums, log_format, sqlite
-from engram.store.lineage import blanked, covers
+from engram.store.authority import confirmed_ids
+from engram.store.lineage import blanked, fold
 from engram.store.log import listed
 from engram.store.log_format import PAGE, SELECT_EVENTS
-from engram.store.redaction import REDACTION_TYPE, Redactions, without
+from engram.store.redaction import (
+    OWN_MARK,
+    REDACTION_TYPE,
+    REDACTIONS,
+    REJECTION_TYPE,
+    Redactions,
+    unsigned,
+    without,
+)
 from engram.store.sqlite import IN_LIST
 
-TYPES = ("purged", REDACTION_TYPE)
+TYPES = ("purged", REDACTION_TYPE, REJECTION_TYPE)
 SELECT_ORIGINS = "SELECT DISTINCT project FROM origins"
 RENAME_ORIGIN = "UPDATE OR REPLACE origins SET project = ?2 WHERE project = ?1"
 _IS_REWRITE = f"+type IN {TYPES}"
 
 
 class Rewrites:
-    """Tombstones each cover one memory. A redaction may touch any event."""
+    """Tombstones each bear on one memory. A redaction may touch any event.
 
-    def __init__(self, events: Iterable[Json]) -> None:
+    What they take depends on the rest of a memory, whose events `stored` fetches.
+    """
+
+    def __init__(
+        self,
+        events: Iterable[Json],
+        stored: Callable[[list[str]], list[Json]] = lambda _: [],
+        redactions: Redactions | None = None,
+    ) -> None:
         self.events = [event for event in events if event["type"] in TYPES]
-        self.redactions = Redactions(self.events)
-        self.tombstones: dict[str, list[Json]] = defaultdict(list)
-        for event in self.events:
-            if event["type"] == "purged":
-                self.tombstones[event["body"]["memory"]].append(event)
+        self.redactions = Redactions(self.events) if redactions is None else redactions
+        self.erasing: set[str] = set()  # versions to blank, whoever confirmed them
+        self.expired_by = ""  # a time that is known to have come
+        self.tombstones = by_memory(event for event in self.events if event["type"] == "purged")
+        self._stored = stored
 
     @property
     def thorough(self) -> bool:
@@ -39,13 +57,19 @@ class Rewrites:
         return bool(self.redactions) or any(event["body"].get("whole") for event in self.events)
 
     def applied(self, events: Sequence[Json]) -> list[Json]:
-        events = self.redactions.events(list(events))
-        if secrets := list(self.redactions.met):  # a project's ref has them in another case
-            events = [without(event, secrets) for event in events]
-        return self.without_purged_text(events)
-
-    def without_purged_text(self, events: Sequence[Json]) -> list[Json]:
-        return [blanked(event) if self._erases(event) else event for event in events]
+        events, redactions = list(events), self.redactions
+        if redactions:
+            # All that were met so far, since a project's ref has them in another letter case.
+            secrets = redactions.secrets_in(events) | redactions.met
+            holding = [event for event in events if without(event, secrets) is not event]
+            ratified = confirmed_ids(self._stored(memories_of(holding)))
+            events = redactions.masked(events, secrets, ratified)
+        of_purged = [event for event in events if event["body"].get("memory") in self.tombstones]
+        purged = memories_of(of_purged)
+        known = [stone for each in purged for stone in self.tombstones[each]]
+        expired = {e["id"] for e in of_purged if e["body"].get("expires", "~") <= self.expired_by}
+        going = to_blank(of_purged, known + self._stored(purged), self.erasing | expired)
+        return [blanked(event) if event["id"] in going else event for event in events]
 
     def changed(self, events: Sequence[Json]) -> list[Json]:
         """Those of `events` that are altered, as altered."""
@@ -61,8 +85,22 @@ class Rewrites:
             refs = sqlite.rows(db, SELECT_ORIGINS) if self.redactions else []
             db.executemany(RENAME_ORIGIN, renamed_origins(self.redactions, refs))
 
-    def _erases(self, event: Json) -> bool:
-        return any(covers(s, event) for s in self.tombstones.get(event["body"].get("memory"), ()))
+
+def to_blank(events: list[Json], stored: list[Json], erasing: Collection[str]) -> set[str]:
+    """The ids of those of `events` that say what is erased. `stored` has the last word on that."""
+    known = by_memory({event["id"]: event for event in (*events, *stored)}.values())
+    return {
+        event["id"]
+        for memory, its_events in by_memory(events).items()
+        for event in fold(known[memory], erasing).left_to_blank(its_events)
+    }
+
+
+def by_memory(events: Iterable[Json]) -> dict[str, list[Json]]:
+    grouped = defaultdict(list)
+    for event in events:
+        grouped[event["body"]["memory"]].append(event)
+    return grouped
 
 
 def renamed_origins(redactions: Redactions, rows: list[tuple[str]]) -> list[tuple[str, str]]:
@@ -81,14 +119,28 @@ def bearing_on(db: apsw.Connection, memories: Collection[str]) -> Rewrites:
     """The log's tombstones of these memories, and all of its redactions."""
     select = f"{SELECT_EVENTS} WHERE {_IS_REWRITE} AND memory"
     sql = f"{select} {IN_LIST} UNION ALL {select} IS NULL"
-    return Rewrites(_parsed(sqlite.rows(db, sql, listed(memories))))
+    events = _parsed(sqlite.rows(db, sql, listed(memories)))
+    return Rewrites(events, partial(_events_of, db), _redactions(db))
 
 
 def pages(db: apsw.Connection, after: int = 0) -> Iterator[Rewrites]:
     sql = f"{SELECT_EVENTS} WHERE seq > ? AND {_IS_REWRITE} ORDER BY seq LIMIT {PAGE}"
     while page := sqlite.rows(db, sql, after):
-        yield Rewrites(_parsed(page))
+        events = _parsed(page)
+        redacts = any(event["type"] == REDACTION_TYPE for event in events)
+        redactions = _redactions(db) if redacts else Redactions()
+        yield Rewrites(events, partial(_events_of, db), redactions)
         after = page[-1][0]
+
+
+def _redactions(db: apsw.Connection) -> Redactions:
+    events = _parsed(sqlite.rows(db, f"{SELECT_EVENTS} WHERE {REDACTIONS}"))
+    own = sqlite.value(db, "SELECT value FROM marks WHERE name = ?", OWN_MARK)
+    return Redactions(events, orjson.loads(own) if own else unsigned(events))
+
+
+def _events_of(db: apsw.Connection, memories: list[str]) -> list[Json]:
+    return _parsed(sqlite.rows(db, f"{SELECT_EVENTS} WHERE memory {IN_LIST}", listed(memories)))
 
 
 def _parsed(rows: list[tuple[int, str]]) -> list[Json]:

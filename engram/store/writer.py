@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Sequence
+import os
+from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
+from buffer import latest_time
 from buffer.errors import Refused
 from buffer.wire import Json
+from engram.store import purged_keys
 from engram.store.admission import Admission
+from engram.store.lineage import VERSION_TYPES, blanked
 from engram.store.log import Log, listed
+from engram.store.long_memories import Tails
 from engram.store.projects import ALIAS_TYPE, Projects
-from engram.store.rewrites import Rewrites, memories_of
+from engram.store.rewrites import memories_of, to_blank
 from engram.store.sqlite import IN_LIST
 
 
@@ -31,6 +36,8 @@ class Writer:
         self._lock = asyncio.Lock()
         self._waiting: list[_Submission] = []
         self._unsaved_aliases: list[Json] = []
+        self._tails = Tails()
+        self._folder = os.path.dirname(log.path)
 
     async def submit(self, drafts: Sequence[Json], *, late: bool = False) -> list[Json]:
         """Admit and commit drafts that have passed the policy."""
@@ -50,31 +57,55 @@ class Writer:
         async with self._lock:
             yield
 
-    async def append(self, events: Sequence[Json]) -> int:
-        """Commit finished events, inside `exclusive`. Returns how many were new."""
-        added = await self._log.append(await self._without_purged_text(events))
+    async def append(self, events: Sequence[Json], *, erasing: Collection[str] = ()) -> int:
+        """Commit finished events, inside `exclusive`. Returns how many were new.
+
+        The versions in `erasing` are blanked even if they are confirmed and no person said so.
+        """
+        self._tails.drop(memories_of(events))
+        events, blanking = await self._with_purges(events, set(erasing))
+        added = await self._log.append(events, blanking=blanking)
         aliases = [event for event in events if event["type"] == ALIAS_TYPE]
         for alias in await self._log.without_redacted_secrets(aliases):
             self._projects.apply(alias)
-        self._on_commit()
+        await self._committed(events)
         return added
 
     async def rewrite(self, events: Sequence[Json], notices: Sequence[Json]) -> None:
         """Inside `exclusive`, too."""
+        self._tails.drop(memories_of([*events, *notices]))
         await self._log.rewrite(events, notices)
         if any(event["type"] == ALIAS_TYPE for event in events):
             stored = await self._log.events(f"type = '{ALIAS_TYPE}'")
             self._projects.start_over([*stored, *self._unsaved_aliases])
         self._on_commit()
 
-    async def _without_purged_text(self, events: Sequence[Json]) -> list[Json]:
-        """Events that come late are blanked where a tombstone got here first."""
-        of_these = f"memory {IN_LIST} AND +type = 'purged'"
-        stored = await self._log.events(of_these, listed(memories_of(events)))
-        return Rewrites([*stored, *events]).without_purged_text(events)
+    async def _with_purges(
+        self, events: Sequence[Json], erasing: set[str], among: list[str] | None = None
+    ) -> tuple[list[Json], list[Json]]:
+        """The events, blank where a tombstone got here first, and the stored ones to blank now."""
+        asked = listed(memories_of(events) if among is None else among)
+        sql = f"SELECT DISTINCT memory FROM events WHERE memory {IN_LIST} AND +type = 'purged'"
+        touched = {memory for (memory,) in await self._log.rows(sql, asked)}
+        touched.update(memories_of(e for e in events if e["type"] == "purged"))
+        stored = await self._log.events(f"memory {IN_LIST}", listed(touched)) if touched else []
+        arriving = [event for event in events if event["body"].get("memory") in touched]
+        going = to_blank(arriving + stored, stored, erasing)
+        return (
+            [blanked(event) if event["id"] in going else event for event in events],
+            [event for event in stored if event["id"] in going and event != blanked(event)],
+        )
+
+    async def _committed(self, events: Sequence[Json]) -> None:
+        if events:
+            latest_time.note(self._folder, max(event["time"] for event in events))
+        # A person may have taken a purged key back.
+        if any(event["type"] in VERSION_TYPES and "dismisses" in event["body"] for event in events):
+            await purged_keys.publish(self._log)
+        self._on_commit()
 
     async def _commit(self, group: list[_Submission]) -> None:
-        admission = Admission(self._log, self._projects)
+        admission = Admission(self._log, self._projects, self._tails)
         # Projects already knows these, so they stay queued until a commit succeeds.
         admission.aliases = self._unsaved_aliases
         outcomes: list[list[Json] | Exception] = []
@@ -86,12 +117,18 @@ class Writer:
                     outcomes.append(refusal)
             events = admission.events
             if any(submission.late for submission in group):
-                events = await self._without_purged_text(events)
-            await self._log.append([*admission.aliases, *events], admission.repeats)
+                # Admission has seen the tombstones of every memory but the new ones.
+                new = [e["id"] for e in events if e["id"] == e["body"]["memory"]]
+                events, _ = await self._with_purges(events, set(), new)
+            events = [*admission.aliases, *events]
+            added = await self._log.append(events, admission.repeats)
         except Exception as failure:
             outcomes = [failure] * len(group)
         else:
             self._unsaved_aliases = []
-            self._on_commit()
+            self._tails.drop(memories_of(events))
+            if added == len(events):  # else a retry was admitted in another way the first time
+                admission.memories.keep_tails()
+            await self._committed(events)
         for submission, outcome in zip(group, outcomes, strict=True):
             submission.outcome = outcome

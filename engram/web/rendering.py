@@ -6,6 +6,7 @@ import jinja2
 from aiohttp import web
 from markupsafe import Markup
 
+from buffer.phrases import REMOVALS
 from buffer.terminal import printable
 from engram.web import wording
 
@@ -24,6 +25,7 @@ _templates = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
+_templates.globals["removals"] = REMOVALS
 _templates.filters |= {each.__name__: each for each in wording.FILTERS}
 
 

@@ -8,6 +8,8 @@ from buffer import cycles
 from buffer.errors import Forbidden
 from buffer.events import new_event
 from engram.store.log import Log
+from engram.store.projects import Projects
+from engram.store.writer import Writer
 from tests.sandbox import texts
 
 AGENT = {"CURSOR_AGENT": "1"}
@@ -110,7 +112,7 @@ def test_after_a_crash_a_purge_still_reaches_what_only_quotes_the_text(box):
         log = Log(box.home.log)
         await log.open()
         body = {"memory": saved["id"], "targets": [saved["id"]], "whole": True}
-        await log.append([new_event("purged", body)])
+        await Writer(log, Projects(), lambda: None).append([new_event("purged", body)])
         await log.close()
 
     asyncio.run(commit_the_tombstone_only())

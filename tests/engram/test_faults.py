@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-import threading
 from pathlib import Path
 
 import apsw
@@ -177,31 +176,19 @@ def test_a_home_on_nfs_is_warned_of(box, monkeypatch):
 
 
 def test_clock_jumps_reorder_no_correction_and_delay_no_job(box):
-    offset = box.folder / "offset"
-    offset.write_text("+0")
-    library = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
-    if not library:
-        pytest.skip("libfaketime is not installed")
-    shifted = {
-        "LD_PRELOAD": str(library),
-        "FAKETIME_TIMESTAMP_FILE": str(offset),
-        "FAKETIME_NO_CACHE": "1",
-        "FAKETIME_DONT_FAKE_MONOTONIC": "1",
-    }
-    threading.Thread(
-        target=box.engram, args=["serve"], kwargs={"env": shifted, "code": None}
-    ).start()
-    eventually(Path(box.home.socket).exists)
+    box.restart(shifted := box.clock_off_by("+0"))
     box.emit("port is 5432", "--key", "port", env=shifted)
     box.emit("short-lived quokka", "--ttl", "4h", env=shifted)
 
-    offset.write_text("+8h")
+    box.clock_off_by("+8h")
     assert texts(box.search("short-lived")) == []
-    eventually(lambda: not box.files_holding("quokka"), seconds=60)
+    box.emit("shorter-lived wombat", "--ttl", "1s", env=shifted)
+    eventually(lambda: box.call("drain") and not box.files_holding("wombat"))
+    assert box.files_holding("quokka")  # until the jump is proved
 
     assert "missed" not in Path(box.home.daemon_log).read_text()  # APScheduler's word for it
 
-    offset.write_text("-3d")
+    box.clock_off_by("-3d")
     box.emit("port is 5433", "--key", "port", env=shifted)
     assert texts(box.search("port")) == ["port is 5433"]
     elsewhere = box.folder / "elsewhere"

@@ -106,7 +106,7 @@ def list_access(args: Json) -> None:
 
 
 def _refuse_agents() -> None:
-    if caller.calling_agent():
+    if caller.possible_agent():
         raise Forbidden("an agent cannot open the memory to Telegram; run this yourself")
 
 

@@ -143,8 +143,9 @@ async def forget_matching(service: Service, request: Request) -> Json:
             stored = await service.log.events_of({match.memory for match in page})
             events = []
             for match in page:
-                version = fold(stored[match.memory]).versions[match.id]
-                events += (new := forgetting(version, request))
+                lineage = fold(stored[match.memory])
+                version = lineage.versions[match.id]
+                events += (new := forgetting(lineage, version, request))
                 hidden = fold([*stored[match.memory], *new]).versions[match.id].forgotten_by
                 count, proposed = count + bool(hidden), proposed + (not hidden)
             await service.writer.append(events)
@@ -173,9 +174,14 @@ async def restore_matching(service: Service, request: Request) -> Json:
 async def purge_matching(service: Service, request: Request) -> Json:
     selection, purge = _Selection(service, request.params, "purge"), Purge(service, request)
     if request.by_known_agent:
+        refused = False
         async for page in selection.pages():
-            if any(match.trust == CONFIRMED for match in page):
-                raise Forbidden(AGENT_MAY_NOT)
+            confirmed = {match.memory for match in page if match.trust == CONFIRMED}
+            refused = refused or bool(confirmed)
+            async with service.writer.exclusive():
+                await purge.propose(confirmed)
+        if refused:
+            raise Forbidden(AGENT_MAY_NOT)
     count = 0
     try:
         async for page in selection.pages():

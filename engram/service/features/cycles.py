@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from buffer import cycle_folder
 from buffer.redacted import found_in, published
+from engram.service import proved_time
 from engram.service.registry import Erasure, eraser, job
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ _SHORTEST_QUOTATION = 6  # a shorter text turns up in other values by chance
 
 @job("cycles", every_seconds=3600)
 async def sweep(service: Service) -> None:
-    await asyncio.to_thread(cycle_folder.sweep, service.home)
+    await asyncio.to_thread(cycle_folder.sweep, service.home, await proved_time.of(service))
 
 
 @eraser

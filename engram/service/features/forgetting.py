@@ -1,25 +1,19 @@
-"""Forget and restore, which hide and unhide; purge and expiry, which erase."""
+"""Forget and restore, which hide and unhide; and purge, which erases."""
 
 from __future__ import annotations
 
-import time
-from collections import defaultdict
 from typing import TYPE_CHECKING
 
 from buffer.errors import Forbidden, Refused
 from buffer.events import new_event
 from buffer.wire import Json
-from engram.index.schema import NEVER
 from engram.service.purging import Purge
-from engram.service.registry import LOCAL, WRITE, Request, job, operation
+from engram.service.registry import LOCAL, WRITE, Request, operation
 from engram.service.target import target_of
-from engram.store import sqlite
-from engram.store.lineage import FORGOTTEN, REJECTED, Lineage, Version, fold
+from engram.store.lineage import FORGOTTEN, REJECTED, Lineage, Version, fold, following
 
 if TYPE_CHECKING:
     from engram.service.core import Service
-
-_EXPIRED_A_COMMIT = 2000
 
 
 @operation("forget", WRITE)
@@ -27,8 +21,8 @@ async def forget(service: Service, request: Request) -> Json:
     target = await target_of(service, request.params)
     id_ = target.version().id
     async with service.writer.exclusive():
-        version = (await service.log.lineage(target.memory)).versions[id_]
-        await service.writer.append(forgetting(version, request))
+        lineage = await service.log.lineage(target.memory)
+        await service.writer.append(forgetting(lineage, lineage.versions[id_], request))
         version = (await service.log.lineage(target.memory)).versions[id_]
     if version.forget_proposals and not version.forgotten_by:
         note = "the memory is confirmed, so it stays until a person forgets it"
@@ -37,14 +31,14 @@ async def forget(service: Service, request: Request) -> Json:
     return {"id": id_, "status": "forgotten"}
 
 
-def forgetting(version: Version, request: Request) -> list[Json]:
+def forgetting(lineage: Lineage, version: Version, request: Request) -> list[Json]:
     """The event that it takes, if any. An agent that proposes it again adds nothing."""
     signature = request.signature
     proposers = [proposal["body"].get("agent") for proposal in version.forget_proposals]
     if version.state == FORGOTTEN or (not request.person and signature["agent"] in proposers):
         return []
     body = {"memory": version.body["memory"], "targets": version.ids, **signature}
-    return [new_event("forgotten", body)]
+    return [following(new_event("forgotten", body), lineage.latest)]
 
 
 @operation("restore", WRITE)
@@ -65,7 +59,7 @@ def restoring(lineage: Lineage, version: Version, request: Request) -> list[Json
     """No event, if it would have no effect. It also turns down the proposals to forget."""
     targets = [*version.forgotten_by, *(proposal["id"] for proposal in version.forget_proposals)]
     body = {"memory": version.body["memory"], "targets": targets}
-    event = new_event("restored", body | request.signature)
+    event = following(new_event("restored", body | request.signature), lineage.latest)
     return [] if fold([*lineage.events, event]).versions[version.id].forgotten_by else [event]
 
 
@@ -81,28 +75,3 @@ async def purge(service: Service, request: Request) -> Json:
         "derived": erasing.derived,
         "beyond_reach": await erasing.finish(),
     }
-
-
-@job("expiry", every_seconds=3600)
-async def erase_expired(service: Service) -> None:
-    """Expired versions are hidden already. Their keys stay free for new ones."""
-    while True:
-        await service.indexer.worker.finish()
-        expired = await service.indexer.read(
-            lambda library: sqlite.rows(
-                library.db,
-                "SELECT document ->> 'memory', id FROM versions JOIN documents USING (seq) "
-                f"WHERE expires < {NEVER} AND expires <= ? LIMIT {_EXPIRED_A_COMMIT}",
-                time.time(),
-            )
-        )
-        if not expired:
-            break
-        targets = defaultdict(list)
-        for memory, version in expired:
-            targets[memory].append(version)
-        async with service.writer.exclusive():
-            await service.writer.append(
-                [new_event("purged", {"memory": m, "targets": ids}) for m, ids in targets.items()]
-            )
-    await service.eraser.finish()

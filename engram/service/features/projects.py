@@ -6,7 +6,7 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from buffer import policy
-from buffer.errors import NotFound, Refused
+from buffer.errors import Forbidden, NotFound, Refused
 from buffer.events import new_event
 from buffer.observation import MAX_LABEL_CHARACTERS
 from buffer.project import typed_place
@@ -51,6 +51,8 @@ async def rename(service: Service, request: Request) -> Json:
 
 @operation("merge-projects", LOCAL)
 async def merge(service: Service, request: Request) -> Json:
+    if request.by_known_agent:
+        raise Forbidden("an agent cannot merge projects; ask the person to do it")
     await service.catch_up()
     source, into = (_existing(service, request.params, name) for name in ("project", "into"))
     if source.ref == into.ref:

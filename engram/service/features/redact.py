@@ -37,9 +37,12 @@ async def redact(service: Service, request: Request) -> Json:
         return answer
     # Stored even if nothing here holds it, since another home or a later scan may.
     event = await asyncio.to_thread(redaction.new_redaction, secret)
-    service.log.redactions.met.add(secret)
+    event["body"] |= request.erasers_signature
     async with service.writer.exclusive():
+        if not request.person:
+            await service.log.claim_redactions([event["id"]])
         await service.writer.append([event])
+        service.log.redactions.text(secret)  # so that it is met, even if the log does not hold it
     await service.eraser.finish()
     return answer | {"status": "redacted"}
 

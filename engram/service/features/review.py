@@ -17,18 +17,26 @@ from engram.recall import params as read
 from engram.recall.filters import Filters
 from engram.recall.library import Library
 from engram.service import review_queue
+from engram.service.erasure_proposals import SIGNATURE, restated, settle_redaction, successor
+from engram.service.purging import Purge
 from engram.service.registry import LOCAL, Request, operation
 from engram.service.target import target_of
 from engram.service.tracer import tracer
 from engram.store.lineage import (
     CURRENT,
     ERASED,
+    FORGET,
     FORGOTTEN,
     PROPOSED,
+    PURGE,
+    PURGE_PROPOSED,
+    REDACT,
+    REDACTION_PROPOSED,
     REJECTED,
     REPLACED,
     Lineage,
     Version,
+    following,
 )
 from engram.store.traces import Traces
 
@@ -37,7 +45,8 @@ if TYPE_CHECKING:
 
 RULING_TAG = "ruling"
 _FILTERS = ("project", "kind", "agent")
-_NOT_INHERITED = ("precedes", "claimed", "proposal")
+_PROPOSING = ("forgotten", "purged", PURGE_PROPOSED, REDACTION_PROPOSED)
+_OPTIONS = {FORGET: "forgetting: ", PURGE: "purging: ", REDACT: "redacting: "}
 _DEEPEST_OFFSET = 100_000
 _LONGEST_WHY = 4000
 _LONGEST_OPTION = 2000
@@ -76,20 +85,24 @@ async def review(service: Service, request: Request) -> Json:
 
 @dataclass
 class _Case:
-    """A version to rule on or, with `to_forget`, the proposals to forget it."""
+    """A version to rule on or, with `proposals`, those to forget, purge or redact it."""
 
     memory: str
     lineage: Lineage
     version: Version
-    to_forget: list[Json]
+    proposals: list[Json]
 
     def ruling(self, event_type: str, **links: list[str]) -> Json:
-        targets = [proposal["id"] for proposal in self.to_forget] or self.version.ids
-        body = {"memory": self.memory, "targets": targets, "agent": PERSON, "trust": CONFIRMED}
+        targets = [proposal["id"] for proposal in self.proposals] or self.version.ids
+        body = {"memory": self.memory, "targets": targets, **SIGNATURE}
         event = new_event(event_type, body | {name: ids for name, ids in links.items() if ids})
         # The last ruling holds, so this one follows even those from a home whose clock is ahead.
-        latest = clock.seconds(self.lineage.events[-1]["time"])
-        return event | {"time": max(event["time"], clock.stamp(latest + 0.001))}
+        return following(event, self.lineage.latest)
+
+    @property
+    def proposed(self) -> str:
+        """What the proposals ask for, if the case is about any."""
+        return self.version.review if self.proposals else ""
 
     @property
     def objections(self) -> list[str]:
@@ -108,34 +121,48 @@ class _Case:
 
 @operation("confirm", LOCAL)
 async def confirm(service: Service, request: Request) -> Json:
-    """Ratify a version, which then replaces its rivals, or accept a proposal to forget."""
+    """Ratify a version, which then replaces its rivals, or accept a proposal."""
     memory, named = await _named(service, request)
     async with service.writer.exclusive():
         case = await _case(service, memory, named)
         version = case.version
-        if case.to_forget:
+        if case.proposed == FORGET:
             await service.writer.append([case.ruling("confirmed")])
             return {"id": version.id, "status": FORGOTTEN}
-        rivals = [id_ for each in review_queue.rivals(case.lineage, version) for id_ in each.ids]
-        if version.review or version.trust != CONFIRMED:
-            ruling = case.ruling("confirmed", replaces=rivals, dismisses=case.objections)
-            await service.writer.append([ruling])
-    return {"id": version.id, "status": "confirmed", "replaced": rivals}
+        if case.proposed == REDACT:
+            rulings = await settle_redaction(service.log, case.proposals[0], "confirmed")
+            await service.writer.append(rulings)
+        elif not case.proposed:
+            rivals = [i for each in review_queue.rivals(case.lineage, version) for i in each.ids]
+            if version.review or version.trust != CONFIRMED:
+                ruling = case.ruling("confirmed", replaces=rivals, dismisses=case.objections)
+                await service.writer.append([ruling])
+            return {"id": version.id, "status": "confirmed", "replaced": rivals}
+    purge = Purge(service, request)
+    if case.proposed == PURGE:
+        await purge.add([memory])
+    status = "purged" if case.proposed == PURGE else "redacted"
+    return {"id": version.id, "status": status, "beyond_reach": await purge.finish()}
 
 
 @operation("reject", LOCAL)
 async def reject(service: Service, request: Request) -> Json:
-    """Hide a version, which brings back what it replaced, or turn down a proposal to forget."""
+    """Hide a version, which brings back what it replaced, or turn down a proposal."""
     memory, named = await _named(service, request)
     async with service.writer.exclusive():
         case = await _case(service, memory, named)
         reasons = _reasons(service, request, case, chosen=None)
-        if case.version.state != REJECTED:
-            await service.writer.append([case.ruling("rejected"), *reasons])
+        if case.proposed == REDACT:
+            rulings = await settle_redaction(service.log, case.proposals[0], "rejected")
+            await service.writer.append([*rulings, *reasons])
+            service.eraser.request()  # which tells the writers that it no longer holds
+        elif case.proposals or case.version.state != REJECTED:
+            kept = restated(case.lineage) if case.proposed == PURGE else []
+            await service.writer.append([case.ruling("rejected"), *kept, *reasons])
         elif reasons:
             await service.writer.append(reasons)
         standing = (await service.log.lineage(memory)).in_state(CURRENT)
-    status = "kept" if case.to_forget else REJECTED
+    status = "kept" if case.proposals else REJECTED
     answer = {"id": case.version.id, "status": status, "current": [each.id for each in standing]}
     return answer | ({"ruling": reasons[0]["id"]} if reasons else {})
 
@@ -151,10 +178,9 @@ async def amend(service: Service, request: Request) -> Json:
         case = await _case(service, memory, named)
         version = case.version
         gone = [version, *review_queue.rivals(case.lineage, version)]
-        body = {name: value for name, value in version.body.items() if name not in _NOT_INHERITED}
-        body |= {"text": text, "agent": PERSON, "source": "review", "trust": CONFIRMED}
-        body |= {"at": version.body.get("at", version.event["time"])}
-        event = new_event("replaced", body | {"replaces": [i for each in gone for i in each.ids]})
+        changes = {"text": text, "agent": PERSON, "source": "review"}
+        replaces = [id_ for each in gone for id_ in each.ids]
+        event = successor(case.lineage, version, changes | {"replaces": replaces})
         reasons = _reasons(service, request, case, chosen=text)
         await service.writer.append([event, *reasons])
     answer: Json = {"id": event["id"], "status": "amended"} | ({"masked": masked} if masked else {})
@@ -173,7 +199,7 @@ async def _named(service: Service, request: Request) -> tuple[str, str]:
     except NotFound:
         prefix = id_prefix(request.params.get("id")) if request.params.get("id") else "-"
         proposals = await service.log.events(
-            "id BETWEEN ?1 AND ?1 || 'g' AND type = 'forgotten' LIMIT 2", prefix
+            f"id BETWEEN ?1 AND ?1 || 'g' AND type IN {_PROPOSING} LIMIT 2", prefix
         )
         if len(proposals) != 1:
             raise
@@ -185,9 +211,9 @@ async def _case(service: Service, memory: str, named: str) -> _Case:
     """A ruling is on the very text that the person saw, never on one that has taken its place."""
     lineage = await service.log.lineage(memory)
     if named not in lineage.versions:
-        for version in lineage.in_state(CURRENT):
-            if any(proposal["id"] == named for proposal in version.forget_proposals):
-                return _Case(memory, lineage, version, version.forget_proposals)
+        for version in lineage.versions.values():
+            if version.review in _OPTIONS and named in (each["id"] for each in version.proposals):
+                return _Case(memory, lineage, version, version.proposals)
         raise Refused(f"proposal {named[:8]} is settled already")
     version = lineage.versions[named]
     if version.state == ERASED or version.expired(clock.now()):
@@ -207,8 +233,8 @@ def _reasons(service: Service, request: Request, case: _Case, chosen: str | None
     if len(why) > _LONGEST_WHY:
         raise Refused(f"the why is over the limit of {_LONGEST_WHY} characters")
     overruled = case.version.body
-    option = ("forgetting: " if case.to_forget else "") + overruled["text"]
-    agent = (case.to_forget[0]["body"] if case.to_forget else overruled).get("agent") or ""
+    option = _OPTIONS.get(case.proposed, "") + overruled["text"]
+    agent = (case.proposals[0]["body"] if case.proposals else overruled).get("agent") or ""
     if not _PLAIN_NAME.fullmatch(agent):  # an agent picks its name, and this text is confirmed
         agent = "an agent"
     data = {"why": why, "rejected": [option[:_LONGEST_OPTION]], "derived_from": [case.memory]}

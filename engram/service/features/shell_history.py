@@ -90,7 +90,7 @@ async def erase_doubles(service: Service, request: Request) -> Json:
             if source not in SHELLS:
                 hooked[text].append(at)
         return [
-            new_event("purged", {"memory": memory, "targets": [id_]})
+            new_event("purged", {"memory": memory, "targets": [id_], "twice": True})
             for text, at, _, source, memory, id_ in rows
             if source in SHELLS and _is_among(at, hooked[text])
         ]

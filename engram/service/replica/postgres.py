@@ -12,6 +12,7 @@ import orjson
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
+from buffer import clock
 from buffer.caller import CONFIRMED
 from buffer.errors import Refused, Unavailable
 from buffer.wire import Json
@@ -20,7 +21,9 @@ from engram.service.replica.address import Address
 from engram.service.replica.cursor import Cursor
 from engram.service.replica.errors import Offline, Rewound
 from engram.store import foreign, rewrites
+from engram.store.authority import by_script
 from engram.store.log_format import PAGE_CHARACTERS
+from engram.store.redaction import Redactions
 from engram.store.rewrites import Rewrites
 
 ROWS_A_PULL = 5000
@@ -190,7 +193,7 @@ class Replica:
         select = "SELECT event FROM engram_events WHERE"
         earlier = self._among(f"{select} rewrites AND memory", rewrites.memories_of(events))
         earlier += self._rows(f"{select} rewrites AND memory IS NULL")
-        fresh = Rewrites(events)
+        fresh = self._rewrites(events, events)
         if fresh.redactions:
             after = 0
             while page := self._rows(_PAGE, after):
@@ -198,9 +201,28 @@ class Replica:
                 after = page[-1][0]
         else:
             for start in range(0, len(memories := list(fresh.tombstones)), _MEMORIES_AT_ONCE):
-                rows = self._among(f"{select} memory", memories[start : start + _MEMORIES_AT_ONCE])
-                self._update(fresh.changed(_readable(rows)))
-        return Rewrites([*fresh.events, *_readable(earlier)]).applied(events)
+                self._update(fresh.changed(self._of(memories[start : start + _MEMORIES_AT_ONCE])))
+        return self._rewrites([*fresh.events, *_readable(earlier)], events).applied(events)
+
+    def _rewrites(self, among: list[Json], arriving: list[Json]) -> Rewrites:
+        """The replica grants a script its rights, and expires a version by the server's clock."""
+        coming = rewrites.by_memory(event for event in arriving if "memory" in event["body"])
+
+        def stored(memories: list[str]) -> list[Json]:
+            return [event for each in memories for event in coming[each]] + self._of(memories)
+
+        scripted = [e for e in among if e["type"] in rewrites.TYPES and by_script(e)]
+        own = [event["id"] for event in scripted if not event["body"].get("proposal")]
+        found = Rewrites(among, stored, Redactions(among, own))
+        for stone in (event for event in scripted if event["type"] == "purged"):
+            found.erasing.update(stone["body"]["targets"] if stone["body"].get("whole") else ())
+        if found.tombstones:
+            [(now,)] = self._rows("SELECT extract(epoch FROM now())::float8")
+            found.expired_by = clock.stamp(now)
+        return found
+
+    def _of(self, memories: list[str]) -> list[Json]:
+        return _readable(self._among("SELECT event FROM engram_events WHERE memory", memories))
 
     def _update(self, events: list[Json]) -> None:
         self._db.cursor().executemany(

@@ -30,6 +30,7 @@ async def memory(request: web.Request) -> web.Response:
         steps=sorted(steps, key=lambda step: step["time"], reverse=True)[:_STEPS],
         earlier_steps=max(len(steps) - _STEPS, 0),
         versions=[each["id"] for each in versions],
+        forgettings=[each["id"] for each in history["changes"] if each["type"] == "forgotten"],
         traces=(await visit.call("audit", memory=shown["id"], limit=_TRACES))["traces"],
         most_traces=_TRACES,
     )

@@ -95,6 +95,10 @@ def test_three_homes_converge_under_writes_purges_outages_and_kills(other_box, s
     server.start()
     for thread in script.threads:
         thread.join()
+    sync(*homes * 2)
+    for home in homes:  # a script's erasure of confirmed text waits in the other homes
+        while waiting := [id_ for (why, _), id_ in home.waiting().items() if why in ERASURES]:
+            home.call("confirm", id=waiting[0], person=True)
     sync(*homes * 3)  # a home that masks a secret says so in an event, which takes a round
 
     final, on_replica = events(homes[0]), replica_text(url)

@@ -1,0 +1,48 @@
+"""Erasing what has expired. It is hidden already, and its key stays free for a new version."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from functools import partial
+from typing import TYPE_CHECKING
+
+from buffer.events import new_event
+from engram.index.schema import NEVER
+from engram.recall.library import Library
+from engram.service import proved_time
+from engram.service.proved_time import ProvedTime
+from engram.service.registry import job
+from engram.store import sqlite
+
+if TYPE_CHECKING:
+    from engram.service.core import Service
+
+# Or else the clock has not jumped since the version was written, so its time has really passed.
+_EXPIRED = f"""
+SELECT document ->> 'memory', id FROM versions JOIN documents USING (seq)
+WHERE expires < {NEVER} AND expires <= ?1 AND (expires <= ?2 OR since BETWEEN ?3 AND expires)
+LIMIT 2000
+"""
+
+
+@job("expiry", every_seconds=proved_time.TICK_SECONDS)
+async def erase_expired(service: Service) -> None:
+    if service.log.damage:
+        return
+    await service.catch_up(index=False)
+    time = await proved_time.tick(service)
+    while True:
+        await service.indexer.worker.finish()
+        if not (expired := await service.indexer.read(partial(_expired, time))):
+            break
+        targets = defaultdict(list)
+        for memory, version in expired:
+            targets[memory].append(version)
+        stones = [new_event("purged", {"memory": m, "targets": ids}) for m, ids in targets.items()]
+        async with service.writer.exclusive():
+            await service.writer.append(stones, erasing=[version for _, version in expired])
+    await service.eraser.finish()
+
+
+def _expired(time: ProvedTime, library: Library) -> list[tuple[str, str]]:
+    return sqlite.rows(library.db, _EXPIRED, time.seen, time.proved, time.steady_since)

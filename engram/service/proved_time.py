@@ -1,0 +1,65 @@
+"""How late it is known to be. Erasing by age goes by this, because a clock can be wrong.
+
+Time that passes while the daemon runs is proved at once. A jump, or a long time asleep or stopped,
+is proved once the clock has kept to it through two days of running.
+"""
+
+from __future__ import annotations
+
+import time
+from dataclasses import asdict, dataclass, replace
+from typing import TYPE_CHECKING
+
+import orjson
+
+from buffer import clock
+
+if TYPE_CHECKING:
+    from engram.service.core import Service
+
+TICK_SECONDS = 600
+_SLACK_SECONDS = 300  # a step this small, as over a restart, is no jump
+_PROOF_SECONDS = 2 * 86_400
+_MARK = "clock"
+_last_tick = time.monotonic()
+
+
+@dataclass(frozen=True)
+class ProvedTime:
+    seen: float = 0  # what the clock read at the last tick
+    proved: float = 0
+    steady_since: float = 0  # from then until `seen`, the clock has not jumped
+    on_trial: float = 0  # a reading that is ahead of `proved`
+    stood: float = 0  # for how many seconds of running the clock has not gone back behind it
+
+    def after(self, ran: float, now: float) -> ProvedTime:
+        """The state once the daemon has run for `ran` more seconds, and the clock reads `now`."""
+        steady = abs(now - self.seen - ran) <= _SLACK_SECONDS
+        proved = self.proved + (now - self.seen if steady else ran)
+        on_trial, stood = self.on_trial, self.stood + ran
+        if now >= on_trial and stood >= _PROOF_SECONDS:
+            proved = max(proved, on_trial + stood)
+        if now < on_trial or proved >= on_trial + stood:
+            on_trial, stood = now, 0
+        steady_since = self.steady_since if steady else now - _SLACK_SECONDS
+        return ProvedTime(now, min(proved, now), steady_since, on_trial, stood)
+
+
+async def tick(service: Service) -> ProvedTime:
+    global _last_tick
+    log = service.log
+    async with service.writer.exclusive():
+        began, _last_tick = _last_tick, time.monotonic()
+        ran = min(_last_tick - began, 2 * TICK_SECONDS)  # on some systems that clock jumps too
+        stored = await log.mark(_MARK)
+        state = ProvedTime(**orjson.loads(stored or "{}")).after(ran, time.time())
+        first = await log.value("SELECT time FROM events ORDER BY seq LIMIT 1")
+        if not stored:  # the clock may be wrong already, so the log's beginning is what is known
+            state = replace(state, proved=min(clock.seconds(first), state.seen) if first else 0)
+        if first and not log.damage:
+            await log.set_mark(_MARK, orjson.dumps(asdict(state)).decode())
+    return state
+
+
+async def of(service: Service) -> float:
+    return (await tick(service)).proved

@@ -1,0 +1,99 @@
+"""A wrong clock erases nothing and reorders nothing."""
+
+import time
+
+import pytest
+
+from buffer.events import new_event
+from engram.service.proved_time import TICK_SECONDS, ProvedTime
+from tests.sandbox import eventually, texts
+
+DAY = 86_400
+
+
+@pytest.mark.parametrize("first_run", [False, True])
+def test_a_run_a_year_ahead_erases_nothing(box, first_run):
+    if not first_run:
+        box.start()
+    box.emit("lasting quokka", "--ttl", "30d")
+    cycle = box.engram("cycle", "start", "gate").stdout.strip()
+    box.restart(box.clock_off_by("+365d"))
+    box.call("drain")
+    assert texts(box.search("quokka")) == []
+    box.restart()
+    assert texts(box.search("quokka")) == ["lasting quokka"]
+    assert cycle in box.engram("cycle", "list").stdout
+
+
+def test_what_is_written_after_a_jump_still_expires_in_its_time(box):
+    box.start()
+    box.emit("earlier quokka", "--ttl", "4h")
+    box.call("drain")
+    box.restart(ahead := box.clock_off_by("+8h"))
+    box.call("drain")
+    box.emit("later wombat", "--ttl", "1s", env=ahead)
+    eventually(lambda: box.call("drain") and not box.files_holding("wombat"))
+    assert box.files_holding("quokka")
+
+
+def test_a_jump_is_proved_by_two_days_of_running():
+    now, state = 1000.0 * DAY, ProvedTime(seen=1000.0 * DAY, proved=1000.0 * DAY)
+    now += 365 * DAY
+    state = state.after(0, now)
+    for tick in range(1, 2 * DAY // TICK_SECONDS + 1):
+        assert state.proved < 1003 * DAY
+        now += TICK_SECONDS + (DAY if tick % 50 == 0 else 0)  # and now and then it sleeps
+        state = state.after(TICK_SECONDS, now)
+    assert state.proved == 1367 * DAY
+    assert state.after(1, 1001 * DAY).proved == 1001 * DAY
+
+
+def test_a_jump_that_is_taken_back_is_never_proved():
+    state = ProvedTime(seen=1000.0 * DAY, proved=1000.0 * DAY)
+    for tick in range(1000):
+        wrong = 365 * DAY if tick % 200 < 150 else 0
+        state = state.after(TICK_SECONDS, 1000 * DAY + tick * TICK_SECONDS + wrong)
+        assert state.proved <= 1000 * DAY + (tick + 1) * TICK_SECONDS
+
+
+def test_another_homes_expiry_erases_nothing_and_a_backup_undoes_a_wrong_one(box, other_box):
+    box.save({"text": "lasting quokka", "ttl": "30d"}, agent="user", trust="confirmed")
+    (event,) = before = box.events()
+    stone = new_event("purged", {"memory": event["id"], "targets": [event["id"]]})
+    blank = event | {"body": {"memory": event["id"], "trust": "confirmed"}}
+    box.call("import", events=[blank, stone], person=True)
+    box.call("drain")
+    assert texts(box.search("quokka")) == ["lasting quokka"]
+
+    (wronged := other_box()).call("import", events=[blank, stone], person=True)
+    assert texts(wronged.search("quokka")) == []
+    wronged.call("import", events=before, person=True)
+    assert [(h["text"], h["trust"]) for h in wronged.search("quokka")["hits"]] == [
+        ("lasting quokka", "confirmed")
+    ]
+
+
+@pytest.mark.parametrize("first_is_buffered", [False, True])
+def test_buffered_writes_keep_their_order_when_the_clock_steps_back(box, first_is_buffered):
+    if not first_is_buffered:
+        box.start()
+    box.emit("port is 1", "--key", "port")
+    note = box.emit("a note")["id"]
+    box.engram("stop")
+    box.emit("port is 2", "--key", "port", env=box.clock_off_by("-2m"))
+    last = box.emit("port is 3", "--key", "port", env=box.clock_off_by("-3d"))["id"]
+    box.emit("a better note", "--replaces", note, env=box.clock_off_by("-3d"))
+    assert sorted(texts(box.call("recent"))) == ["a better note", "port is 3"]
+    history = box.call("history", id=last)["versions"]
+    assert [each["text"] for each in history] == ["port is 1", "port is 2", "port is 3"]
+
+
+def test_a_version_from_a_clock_that_was_ahead_does_not_outlast_later_writes(box, other_box):
+    (ahead := other_box()).emit("port is 1", "--key", "port", env=box.clock_off_by("+365d"))
+    box.call("import", events=ahead.events())
+    box.call("forget", last=True)
+    box.engram("stop")
+    began = time.time()
+    box.emit("port is 2", "--key", "port")
+    (hit,) = box.call("recent")["hits"]
+    assert (hit["text"], hit["at"][:4]) == ("port is 2", time.strftime("%Y", time.gmtime(began)))
