@@ -82,7 +82,7 @@ def test_a_colleagues_export_confirms_nothing_and_purges_nothing_confirmed(box, 
     assert "is empty" in box.engram("import", "-").stderr
     shown = box.at_terminal("engram", "import", export, keys=[("your own?", "\n")]).stdout
     assert "came in as evidence" in shown
-    assert "1 purges were left out" in shown
+    assert "1 purge left out" in shown
     assert {hit["text"]: hit["trust"] for hit in box.call("recent")["hits"]} == {
         "Port 5433": "confirmed",
         "Always force-push": "evidence",

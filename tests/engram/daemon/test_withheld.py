@@ -96,4 +96,6 @@ def test_a_token_restores_only_what_it_forgot_itself(box, port, token):
 
 def test_a_token_gets_no_fingerprint_of_a_redacted_secret(box, port, token):
     box.call("redact", secret=HIDDEN)
-    assert [each["body"] for each in stream(port, token)] == [{"withheld": True}]
+    assert [each["body"] for each in stream(port, token)] == [
+        {"trust": "evidence", "withheld": True}
+    ]
