@@ -12,6 +12,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+_PAUSE = 0.01
+
 
 class Held:
     """Waits for the lock, after calling `on_wait`, and holds it for a `with` block."""
@@ -35,14 +37,14 @@ class Held:
         os.close(self._lock)
 
 
-def take(path: str) -> int | None:
+def take(path: str, seconds: float = 0.1) -> int | None:
     """The descriptor that holds the lock, whose file now names our pid, or None if it is taken."""
     lock = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
-    for _ in range(10):  # someone asking for the pid holds it for a moment
+    for _ in range(round(seconds / _PAUSE)):  # someone asking for the pid holds it for a moment
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            time.sleep(0.01)
+            time.sleep(_PAUSE)
         else:
             os.ftruncate(lock, 0)
             os.write(lock, str(os.getpid()).encode())

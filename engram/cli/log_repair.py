@@ -13,34 +13,39 @@ from engram.cli.progress import progress_line
 from engram.daemon import process
 from engram.service import repair
 from engram.service.replica import address
+from engram.store import incidents
 
 
 def repair_log(home: Home) -> Json | None:
-    """None if the log needs no repair."""
+    """None if the log needs no repair. Earlier losses now count as seen."""
+    incidents.dismiss_losses(home)
     if not (fault := repair.fault(home)):
         return None
     process.stop(home)
     with progress_line() as progress:
         progress.show("reading the damaged log and its copies")
-        outcome = repair.rebuild(home)
-        sources = {"copies": outcome["copies"], "file": outcome["file"], "replica": 0}
+        outcome = repair.rebuild(home, fault)
+        outcome.sources["replica"] = 0
         progress.show("asking the replica")
         replica_error = None
         try:
             if address.load(home):
                 answer = connection.call(home, "sync", timeout=None)
-                sources["replica"] = answer["pulled_in_all"]
+                incidents.withdraw(home, outcome.news)
+                outcome.sources["replica"] = answer["pulled_in_all"]
+                outcome.report(home)
         except EngramError as error:
             replica_error = str(error)
         progress.show("rebuilding the index")
         connection.call(home, "drain-spool", timeout=None)
         connection.call(home, "verify", timeout=None)
-    kept = outcome["kept"]
+    kept = outcome.kept
     return {
         "fault": fault,
-        "survived": sum(sources.values()),
-        "sources": sources,
-        "indexed": outcome["indexed"],
+        "survived": outcome.survived,
+        "lost": outcome.lost,
+        "sources": outcome.sources,
+        "indexed": outcome.indexed,
         "kept": kept if kept and os.path.exists(kept) else None,
         "replica_error": replica_error,
     }
@@ -49,16 +54,14 @@ def repair_log(home: Home) -> Json | None:
 def repair_text(outcome: Json | None) -> str:
     if outcome is None:
         return "The log needs no repair."
-    survived, sources, indexed = outcome["survived"], outcome["sources"], outcome["indexed"]
+    survived, sources = outcome["survived"], outcome["sources"]
     lines = [
         f"Repaired the log: {survived:,} events survived: {sources['copies']:,} in the copies, "
-        f"{sources['file']:,} more in the file, {sources['replica']:,} more on the replica."
+        f"{sources['file']:,} more in the file, {sources['index']:,} more in the index, "
+        f"{sources['replica']:,} more on the replica."
     ]
-    if indexed and indexed > survived:
-        lines.append(
-            f"The index had seen {indexed:,}, so at least {indexed - survived:,} are missing. "
-            "`engram backup restore` brings back those that a backup holds."
-        )
+    if outcome["lost"]:
+        lines.append(f"At least {outcome['lost']:,} could not be recovered.")
     if outcome["replica_error"]:
         lines.append(f"The replica has yet to be heard: {outcome['replica_error']}")
     if outcome["kept"]:

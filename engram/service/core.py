@@ -13,14 +13,14 @@ from buffer import spool
 from buffer.errors import Forbidden, NotFound
 from buffer.home import Home
 from buffer.wire import Json
-from engram.service import displacement, erasure, registry
+from engram.service import displacement, erasure, registry, repair, scrubbing
 from engram.service.answers import with_notices
 from engram.service.drain import drain
 from engram.service.embedder import Embedder
 from engram.service.indexer import Indexer
 from engram.service.registry import Request, problem
 from engram.service.worker import Worker
-from engram.store import log_format, sqlite
+from engram.store import acknowledged, log_format
 from engram.store.log import Log
 from engram.store.projects import Projects
 from engram.store.writer import Writer
@@ -28,7 +28,6 @@ from engram.store.writer import Writer
 PATIENCE_SECONDS = 1.0
 _MODEL_PATIENCE_SECONDS = 5.0
 _SHORT_EMBEDDING_QUEUE = 150  # about what one second embeds
-_QUICKLY_CHECKED_BYTES = 32 * 1024 * 1024
 
 
 class Service:
@@ -41,7 +40,7 @@ class Service:
         self.embedder = Embedder(home, self.indexer)
         self.indexer.on_progress = self.embedder.worker.request
         self.drainer = Worker("draining the spool", partial(drain, home, self.writer))
-        self.eraser = Worker("erasing purged text", partial(erasure.erase_what_is_due, self))
+        self.eraser = Worker("erasing purged text", self._erase)
         self.log_checker = Worker("checking the log", self._check_log)
         registry.load_features()
         self.jobs = {
@@ -49,16 +48,21 @@ class Service:
         }
         self.committed = asyncio.Event()  # set, and replaced, at each commit
         self.stopping = asyncio.Event()
+        self.scrubbing = asyncio.Lock()  # a long read keeps an erasure from emptying the WAL
+        self._whole = False  # whether the log has taken back what it lacked
         self._config_stamp: int | None = None
 
     async def open(self) -> None:
+        await asyncio.to_thread(repair.mend_wal, self.home)
         await self.log.open()
         checked = self.log_checker.request()
-        if os.path.getsize(self.home.log) < _QUICKLY_CHECKED_BYTES:
+        if scrubbing.is_quick([self.home.log]):
             await checked
         for _, alias in await self.log.rows(log_format.SELECT_ALIASES):
             self.projects.apply(orjson.loads(alias))
-        await displacement.take_back(self.home, self.writer)
+        if not self.log.damage:
+            await displacement.take_back(self.home, self.log, self.writer)
+            self._whole = True
         self.follow_config()
         for worker in (self.drainer, self.indexer.worker, self.eraser):
             worker.request()
@@ -116,7 +120,7 @@ class Service:
         """What only the running daemon knows."""
         found = []
         if self.log.damage:
-            remedy = "new writes wait in the spool; run `engram doctor`"
+            remedy = "new writes wait in the spool; run `engram doctor --repair`"
             found.append(problem(self.log.damage, remedy, failing=True))
         see_log = f"see {self.home.daemon_log}; it is tried again by itself"
         remedies = {
@@ -162,10 +166,17 @@ class Service:
         return with_notices(answer, self.home, notices, unindexed=unindexed, unembedded=unembedded)
 
     async def _check_log(self) -> None:
-        if damage := await asyncio.to_thread(sqlite.first_damage, self.home.log):
-            self.log.damage = f"{self.home.log} is damaged ({damage})"
+        async with self.scrubbing:
+            if damage := await asyncio.to_thread(log_format.first_damage, self.home.log):
+                self.log.damage = damage
+
+    async def _erase(self) -> None:
+        async with self.scrubbing:
+            await erasure.erase_what_is_due(self)
 
     def _on_commit(self) -> None:
+        if self._whole:
+            acknowledged.note(self.home.log, self.log.position)
         self.indexer.notice_commit()
         self.committed.set()
         self.committed = asyncio.Event()

@@ -1,19 +1,21 @@
-"""When `log.db` is replaced under a running daemon, as by restoring a copy, no write is lost."""
+"""When `log.db` is replaced, or goes back in time, no write is lost unreported."""
 
 from __future__ import annotations
 
 import asyncio
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 
 import apsw
-import orjson
 
 from buffer import durable
 from buffer.errors import EngramError
 from buffer.home import Home
-from engram.service.worker import logger
-from engram.store import copies, log_format, salvage, sqlite
+from buffer.wire import Json
+from engram.index import remains
+from engram.service.repair import Outcome
+from engram.store import acknowledged, copies, log_format, salvage, sqlite
 from engram.store.log import Log
 from engram.store.writer import Writer
 
@@ -31,32 +33,29 @@ async def set_aside(home: Home, log: Log) -> None:
     await log.rows("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
-async def take_back(home: Home, writer: Writer) -> None:
+async def take_back(home: Home, log: Log, writer: Writer) -> None:
     """Before the first answer, or a log that went back in time would show what was purged since."""
-    await _take_displaced(home, writer)
+    expected, found = log_format.expected_position(home.log), log.position
+    displaced = home.path(log_format.DISPLACED)
+    await take_from_copy(displaced, writer)
     with suppress(EngramError, apsw.Error):  # the copies' job tries again, and reports it
-        if stray := await asyncio.to_thread(copies.stray, home):
+        for stray in await asyncio.to_thread(copies.strays, home):
             await take_from_copy(stray, writer)
+    if log.position < expected:
+        await _take(remains.pages(home.index, expected), writer)
+    if missing := max(expected, log.position) - found:
+        fault = f"{home.log} lacked {missing:,} events"
+        Outcome(fault, expected, {"file": log.position}).report(home)
+    sqlite.delete(displaced)
+    acknowledged.note(home.log, log.position)
 
 
 async def take_from_copy(path: str, writer: Writer) -> None:
     """A log that lost its WAL, or was replaced by an older one, is whole but short of events."""
-    pages, added = salvage.pages(path), 0
+    await _take(salvage.pages(path), writer)
+
+
+async def _take(pages: Iterator[list[Json]], writer: Writer) -> None:
     while page := await asyncio.to_thread(next, pages, None):
         async with writer.exclusive():
-            added += await writer.append(page)
-    if added:
-        logger.warning("the log lacked %d events, which were taken back from %s", added, path)
-
-
-async def _take_displaced(home: Home, writer: Writer) -> None:
-    path = home.path(log_format.DISPLACED)
-    if not os.path.exists(path):
-        return
-    copy = log_format.open_for_reading(path)
-    pages = log_format.pages(copy)
-    async with writer.exclusive():
-        while page := await asyncio.to_thread(next, pages, None):
-            await writer.append([orjson.loads(line) for _, line in page])
-    copy.close()
-    sqlite.delete(path)
+            await writer.append(page)

@@ -73,7 +73,7 @@ def status_from_files(home: Home, cause: str) -> Json:
     try:
         if os.path.exists(home.log):
             counts = _counts_from_files(home, problems)
-    except (apsw.Error, EngramError) as error:
+    except (apsw.Error, EngramError, ValueError) as error:
         what = f"{home.log} cannot be read: {error}"
         problems.append(problem(what, "run `engram doctor`", failing=True))
     return status(home, counts, problems)
@@ -86,13 +86,13 @@ def _counts_from_files(home: Home, problems: list[Json]) -> Json:
             return index_counts(library)
         finally:
             library.close()
-    except (apsw.Error, EngramError) as error:
+    except (apsw.Error, EngramError, ValueError) as error:
         # The next start rebuilds the index, so all is pending.
         log = log_format.open_for_reading(home.log)
         events = sqlite.value(log, "SELECT count(memory) FROM events")
         log.close()
         if os.path.exists(home.index):
-            what = f"the index cannot be read, so no memory is counted: {error}"
+            what = f"the index cannot be read, so no memory is counted: {sqlite.cause(error)}"
             problems.append(problem(what, "run `engram start`, which rebuilds it"))
         return {"memories": 0, "events": events, "embedding": 0}
 

@@ -16,7 +16,7 @@ from engram.index.projection import Projection
 from engram.recall.library import Library
 from engram.recall.model import Model
 from engram.service.worker import Lane, Worker, logger
-from engram.store import checksums, incidents, log_format, sqlite
+from engram.store import checksums, incidents, log_format, sqlite, wal
 from engram.store.log import Log
 from engram.store.projects import Projects
 
@@ -125,6 +125,9 @@ class Indexer:
         self._opened.clear()
         try:
             from_nothing = bool(self._rebuild_reason or self._projection)
+            if not from_nothing and await asyncio.to_thread(wal.is_broken, self._home.index):
+                self._report("its WAL lost finished commits")
+                from_nothing = True
             await self._close_files()
             if from_nothing:
                 sqlite.delete(self._home.index)

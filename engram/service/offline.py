@@ -10,6 +10,7 @@ from buffer.errors import Unavailable
 from engram.recall.library import Library
 from engram.service import registry
 from engram.service.answers import with_notices
+from engram.store import sqlite
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,7 +38,8 @@ def untraced(home: Home, name: str, request: registry.Request, cause: str) -> Js
                 unindexed = library.unindexed()
         finally:
             library.close()
-    except apsw.Error as error:
-        raise Unavailable(f"{cause}, and the files cannot be read instead ({error})") from error
+    except (apsw.Error, ValueError) as error:
+        why = sqlite.cause(error)
+        raise Unavailable(f"{cause}, and the files cannot be read instead ({why})") from error
     how = ", by words only" if name == "search" else ""
     return with_notices(found, home, [f"Read from the files{how}: {cause}."], unindexed=unindexed)

@@ -5,65 +5,157 @@ from __future__ import annotations
 import os
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field
 
 import apsw
 
-from buffer import clock, durable, locks
+from buffer import clock, durable, launch, locks
 from buffer.errors import Unavailable
 from buffer.home import Home
 from buffer.wire import Json
-from engram.store import checksums, copies, log_format, rewrites, salvage, sqlite
+from engram.index import remains
+from engram.store import (
+    acknowledged,
+    checksums,
+    copies,
+    incidents,
+    log_format,
+    rewrites,
+    salvage,
+    sqlite,
+    wal,
+)
+from engram.store.log import listed
 from engram.store.rewrites import Rewrites
 
-# SQLite's own check passes a page that was zeroed in the middle of a text.
-_MALFORMED = f"SELECT seq FROM events WHERE NOT {checksums.IS_SOUND} LIMIT 1"
 _HOME_TABLES = {"origins": "?, ?, ?", "repeats": "?, ?"}
+_LOCK_SECONDS = (
+    2  # a daemon that a writer has just started needs a moment to find that it is stopped
+)
+_MOST_NAMED = 5
+_BRING_BACK = (
+    "`engram sync` or `engram backup restore` brings back what a replica or a backup holds"
+)
+
+
+@dataclass
+class Outcome:
+    fault: str
+    expected: int  # events that the log once had
+    sources: dict[str, int] = field(default_factory=dict)  # how many more each gave
+    unreadable: dict[str, str] = field(default_factory=dict)  # ids and times, with no sound reading
+    indexed: int | None = None
+    kept: str | None = None
+
+    @property
+    def survived(self) -> int:
+        return sum(self.sources.values())
+
+    @property
+    def lost(self) -> int:
+        return max(self.expected - self.survived, 0)
+
+    @property
+    def news(self) -> str:
+        if not self.lost:
+            return f"{self.fault}; all {self.survived:,} events were recovered"
+        rows = [f"{id_[:8]} of {time}" for id_, time in self.unreadable.items()][:_MOST_NAMED]
+        named = f" (damaged: {', '.join(rows)})" if rows else ""
+        return f"{self.fault}; {self.lost:,} of {self.expected:,} events were lost{named}"
+
+    def report(self, home: Home) -> None:
+        incidents.record(home, self.news, _BRING_BACK if self.lost else None)
 
 
 def fault(home: Home) -> str | None:
-    """What is wrong with the log, by a closer look than the daemon takes. It reads every row."""
+    """What is wrong with the log. It reads every row."""
     try:
         if not log_format.exists(home.log):
             return None
+        if launch.daemon_pid(home) is None and (broken := _fault_of_wal(home)):
+            return broken
         with closing(log_format.open_for_reading(home.log)) as log:
             if not log.pragma("user_version"):  # a first start that was cut short
                 return None
-            found = sqlite.value(log, "PRAGMA integrity_check(1)")
-            if found == "ok" and (position := sqlite.value(log, _MALFORMED)):
-                found = f"event {position} cannot be read"
+        return log_format.first_damage(home.log)
     except log_format.Lost as error:
         return str(error)
-    except (*sqlite.DAMAGE, apsw.SQLError, apsw.IOError) as error:
-        found = str(error)
-    return None if found == "ok" else f"{home.log} is damaged ({' '.join(found.split())})"
+    except sqlite.UNREADABLE as error:
+        return checksums.damaged(home.log, error)
 
 
-def rebuild(home: Home) -> Json:
-    """Put a new log in place. If this is cut short, nothing is lost and it can be run again."""
+def mend_wal(home: Home) -> None:
+    """For a starting daemon, before it opens the log and SQLite overwrites what it has dropped."""
+    if log_format.exists(home.log) and (broken := _fault_of_wal(home)):
+        _rebuild(home, broken)
+
+
+def rebuild(home: Home, fault: str) -> Outcome:
+    """Put a new log in place. If this is cut short, it can be run again."""
     with _keeping_daemons_out(home):
-        indexed = log_format.indexed_events(home.root)
-        building = home.path(f"log.db{durable.PARTIAL_SUFFIX}")
+        return _rebuild(home, fault)
+
+
+def _fault_of_wal(home: Home) -> str | None:
+    if not sqlite.size(f"{home.log}-wal"):
+        return None
+    try:
+        with closing(sqlite.open_readonly(home.log)) as log:
+            found = log_format.position(log) if log_format.check_version(home.log, log) else 0
+        if found >= log_format.expected_position(home.log) and not wal.is_broken(home.log):
+            return None
+    except sqlite.UNREADABLE as error:
+        if sqlite.is_passing(error):
+            raise
+        return checksums.damaged(home.log, error)
+    return checksums.damaged(f"{home.log}-wal", "SQLite would drop finished commits")
+
+
+def _rebuild(home: Home, fault: str) -> Outcome:
+    outcome = Outcome(fault, log_format.expected_position(home.log))
+    outcome.indexed = log_format.indexed_events(home.root)
+    building = home.path(f"log.db{durable.PARTIAL_SUFFIX}")
+    sqlite.delete(building)
+    try:
+        with closing(log_format.open_copy(building)) as log:
+            _gather(home, log, outcome)
+            for page in rewrites.pages(log):
+                page.apply_to(log)
+        outcome.kept = _set_log_aside(home)
+        sqlite.delete(home.index)
+        os.replace(building, home.log)
+    except apsw.Error as error:
+        raise Unavailable(f"the repair failed, and changed nothing: {error}") from error
+    finally:
         sqlite.delete(building)
-        try:
-            with closing(log_format.open_copy(building)) as log:
-                # Copies first: of two readings of one event, the first stays.
-                from_copies = sum(_take(log, path) for path in reversed(copies.paths(home)))
-                files = [home.log, *(os.path.join(each, "log.db") for each in set_aside(home))]
-                from_file = sum(_take(log, path) for path in files)
-                for page in rewrites.pages(log):
-                    page.apply_to(log)
-            kept = _set_log_aside(home)
-            sqlite.delete(home.index)
-            os.replace(building, home.log)
-        except apsw.Error as error:
-            raise Unavailable(f"the repair failed, and changed nothing: {error}") from error
-        finally:
-            sqlite.delete(building)
-        durable.sync_folder(home.root)
-        durable.remove(home.start_failure)
-    return {"copies": from_copies, "file": from_file, "indexed": indexed, "kept": kept}
+    durable.sync_folder(home.root)
+    outcome.report(home)
+    acknowledged.note(home.log, outcome.survived)
+    durable.remove(home.start_failure)
+    return outcome
+
+
+def _gather(home: Home, log: apsw.Connection, outcome: Outcome) -> None:
+    """Copies first: of two readings of one event, the first stays."""
+    findings = salvage.Findings()
+    others = [
+        home.path(log_format.DISPLACED),
+        *(os.path.join(each, "log.db") for each in set_aside(home)),
+    ]
+    log.execute("CREATE INDEX by_time ON events (time)")
+    outcome.sources = {
+        "copies": sum(_take_file(log, path) for path in reversed(copies.paths(home))),
+        "file": _take_file(log, home.log, findings) + sum(_take_file(log, path) for path in others),
+        "index": _take(log, remains.pages(home.index, outcome.expected)),
+    }
+    known = "SELECT 1 FROM events WHERE id = ? OR time = ?"  # the damage may be in either
+    damaged = findings.damaged.items()
+    outcome.unreadable = dict(row for row in damaged if not sqlite.value(log, known, *row))
+    if not acknowledged.position(home.log):
+        outcome.expected = max(outcome.expected, outcome.survived + len(outcome.unreadable))
+    log.execute("DROP INDEX by_time")
 
 
 def set_aside(home: Home) -> list[str]:
@@ -97,17 +189,30 @@ def _may_hold_erased_text(folder: str, log: apsw.Connection) -> bool:
     )
 
 
-def _take(log: apsw.Connection, path: str) -> int:
-    count = "SELECT count(*) FROM events"
-    before: int = sqlite.value(log, count)
+def _take(log: apsw.Connection, pages: Iterable[list[Json]]) -> int:
     with log:
-        for page in salvage.pages(path):
-            sqlite.rows(log, checksums.INSERT, checksums.rows(page))
+        added = sum(len(sqlite.rows(log, checksums.INSERT, checksums.rows(page))) for page in pages)
+    return added  # noqa: RET504 (mypy takes the block for one that may swallow errors)
+
+
+def _without_doubles(log: apsw.Connection, page: list[Json]) -> list[Json]:
+    """With no checksum, a row whose id is damaged would pass for another event."""
+    same_time = (
+        f"SELECT time, body FROM events WHERE time {sqlite.IN_LIST} AND body ->> 'text' != ''"
+    )
+    held = set(sqlite.rows(log, same_time, listed([event["time"] for event in page])))
+    return [event for event in page if (event["time"], checksums.row(event)[5]) not in held]
+
+
+def _take_file(log: apsw.Connection, path: str, findings: salvage.Findings | None = None) -> int:
+    found = findings or salvage.Findings()
+    pages = salvage.pages(path, found)
+    added = _take(log, (_without_doubles(log, page) if found.unchecked else page for page in pages))
     for table, values in _HOME_TABLES.items():
         with suppress(apsw.Error, ValueError), closing(sqlite.open_untouched(path)) as source, log:
             rows = source.execute(f"SELECT * FROM {table}")
             log.executemany(f"INSERT OR IGNORE INTO {table} VALUES ({values})", rows)
-    return int(sqlite.value(log, count)) - before
+    return added
 
 
 def _set_log_aside(home: Home) -> str | None:
@@ -124,7 +229,7 @@ def _set_log_aside(home: Home) -> str | None:
 
 @contextmanager
 def _keeping_daemons_out(home: Home) -> Iterator[None]:
-    if (lock := locks.take(home.lock)) is None:
+    if (lock := locks.take(home.lock, _LOCK_SECONDS)) is None:
         raise Unavailable(f"a daemon or another repair holds {home.root}; try again")
     try:
         os.ftruncate(lock, 0)  # with no pid there, `engram stop` cannot cut the repair short

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections import deque
 from collections.abc import Callable
@@ -12,15 +13,16 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import apsw
 import orjson
 
-from buffer import clock
+from buffer import clock, durable
 from buffer.config import Config
 from buffer.errors import Unavailable
 from buffer.home import Home
 from buffer.observation import DELIBERATE_KINDS
+from buffer.phrases import plural
 from buffer.wire import Json
 from engram.service.registry import Request
-from engram.service.worker import Lane, logger
-from engram.store import log_format, sqlite
+from engram.service.worker import Lane
+from engram.store import incidents, log_format, sqlite
 from engram.store.redaction import REDACTIONS, Redactions
 from engram.store.traces import Trace, Traces
 
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _FILE = "traces.db"
+DAMAGED = f"{_FILE} was damaged"
 _MOST_UNWRITTEN = 10_000
 _LONGEST_QUERY = 8 * 1024
 _ASKED_FOR = ("search", "context", "show")  # as against a listing of whatever is there
@@ -37,7 +40,7 @@ _ASKED_FOR = ("search", "context", "show")  # as against a listing of whatever i
 class Tracer:
     def __init__(self, service: Service) -> None:
         self._service = service
-        self._path = service.home.path(_FILE)
+        self.path = service.home.path(_FILE)
         self._lane = Lane("traces")
         self._unwritten: deque[Trace] = deque(maxlen=_MOST_UNWRITTEN)
         self._traces: Traces | None = None
@@ -47,8 +50,8 @@ class Tracer:
             self._unwritten.append(trace)
 
     async def flush(self) -> None:
-        if self._unwritten:
-            await self.use(lambda traces: None)
+        if self._unwritten or (self._traces and sqlite.size(f"{self.path}-wal")):
+            await self.use(Traces.settle)
 
     async def use(self, work: Callable[[Traces], T]) -> T:
         """`work` sees every recall so far."""
@@ -58,18 +61,32 @@ class Tracer:
         try:
             try:
                 return work(self._caught_up())
-            except sqlite.DAMAGE as error:
-                logger.warning("%s is damaged (%s), so tracing starts anew", self._path, error)
-                if self._traces:
-                    self._traces.close()
-                self._traces = None
-                sqlite.delete(self._path)
+            except (*sqlite.UNREADABLE, orjson.JSONDecodeError) as error:
+                if sqlite.is_passing(error):
+                    raise
+                self._start_anew(sqlite.cause(error))
                 return work(self._caught_up())
         except apsw.Error as error:
-            raise Unavailable(f"{self._path}: {error}") from error
+            raise Unavailable(f"{self.path}: {error}") from error
+
+    def _start_anew(self, damage: str) -> None:
+        if self._traces:
+            self._traces.close()
+        self._traces = None
+        building = self.path + durable.PARTIAL_SUFFIX
+        try:
+            sqlite.delete(building)
+            with closing(Traces(building)) as traces:
+                kept = traces.take_from(self.path)
+            what = f"{DAMAGED} ({damage}); {plural(kept, 'trace')} kept, and any others lost"
+            incidents.record(self._service.home, what, "the audit may lack recalls before then")
+            sqlite.delete(self.path)
+            os.replace(building, self.path)
+        finally:
+            sqlite.delete(building)
 
     def _caught_up(self) -> Traces:
-        self._traces = self._traces or Traces(self._path)
+        self._traces = self._traces or Traces(self.path)
         if batch := [self._unwritten.popleft() for _ in range(len(self._unwritten))]:
             try:
                 self._traces.add(batch, self._service.log.redactions.text)
@@ -93,7 +110,7 @@ def trace_offline(home: Home, operation: str, request: Request, answer: Json) ->
             redactions = Redactions(orjson.loads(line) for _, line in rows)
             with closing(Traces(home.path(_FILE))) as traces:
                 traces.add([trace], redactions.text)
-        except (OSError, apsw.Error, Unavailable):
+        except (OSError, ValueError, apsw.Error, Unavailable):
             answer.setdefault("notices", []).append("This recall could not be traced.")
 
 

@@ -11,8 +11,9 @@ import apsw
 import orjson
 
 from buffer import durable, spool
+from buffer.errors import Unavailable
 from buffer.home import Home
-from engram.store import checksums, log_format, rewrites, sqlite
+from engram.store import checksums, incidents, log_format, rewrites, sqlite
 from engram.store.rewrites import Rewrites
 
 KEPT = 3
@@ -24,7 +25,7 @@ WHERE seq > ? ORDER BY seq LIMIT {5 * log_format.PAGE}
 _INSERT = """
 INSERT INTO events (seq, id, type, v, time, memory, checksum, body) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
 """
-_UNUSABLE = (*sqlite.DAMAGE, orjson.JSONDecodeError, UnicodeDecodeError)
+_UNUSABLE = (*sqlite.DAMAGE, apsw.SQLError, ValueError)
 
 Tip = tuple[int, str | None]  # a position, and the id of the event there
 
@@ -35,18 +36,43 @@ def paths(home: Home) -> list[str]:
     return sorted(filter(_begun, files), key=_begun)
 
 
-def stray(home: Home) -> str | None:
-    """The newest copy, if the log does not continue it: the log has lost events, or is another."""
-    for path in reversed(paths(home)):
-        with closing(log_format.open_for_reading(home.log)) as log:
+def strays(home: Home) -> list[str]:
+    """The newest copies that may hold events which the log lacks, having lost or never had them."""
+    found = []
+    with closing(log_format.open_for_reading(home.log)) as log:
+        for path in reversed(paths(home)):
             try:
                 with closing(log_format.open_copy(path)) as copy:
                     tip = _tip(copy)
-            except _UNUSABLE:
-                sqlite.delete(path)
+            except (*_UNUSABLE, Unavailable):
+                found.append(path)
                 continue
-            return None if _holds(log, tip) else path
-    return None
+            if _holds(log, tip):
+                break
+            found.append(path)
+            if not log_format.first_damage(path):
+                break
+    return found
+
+
+def damaged(home: Home) -> dict[str, str]:
+    """Each damaged copy, and what is wrong with it. It reads them all."""
+    found = {}
+    for path in paths(home):
+        try:
+            if damage := log_format.first_damage(path):
+                found[path] = damage
+        except Unavailable as error:  # the log is of our format, so its copy's number is damaged
+            found[path] = checksums.damaged(path, error)
+        except apsw.ReadOnlyError:  # a top-up was cut short, and the next one rolls it back
+            continue
+    return found
+
+
+def drop(home: Home, path: str, damage: str) -> None:
+    sqlite.delete(path)
+    durable.sync_folder(os.path.dirname(path))
+    incidents.record(home, f"{damage}; that copy was deleted, and the log is whole")
 
 
 def refresh(home: Home, *, afresh: bool) -> None:
@@ -66,8 +92,8 @@ def refresh(home: Home, *, afresh: bool) -> None:
                 try:
                     with copy:
                         copy.executemany(_INSERT, rows)
-                except _UNUSABLE:
-                    sqlite.delete(path)
+                except _UNUSABLE as error:
+                    drop(home, path, checksums.damaged(path, error))
                     raise
     for old in paths(home)[:-KEPT]:
         sqlite.delete(old)
@@ -80,11 +106,12 @@ def clean(home: Home) -> None:
             try:
                 with closing(log_format.open_copy(path)) as copy:
                     _clean(copy, log)
-            except _UNUSABLE:
-                if sqlite.first_damage(home.log):  # the fault is the log's, and the copy precious
+            except (*_UNUSABLE, Unavailable) as error:
+                if log_format.first_damage(
+                    home.log
+                ):  # the fault is the log's, and the copy precious
                     raise
-                sqlite.delete(path)
-                durable.sync_folder(os.path.dirname(path))
+                drop(home, path, checksums.damaged(path, error))
 
 
 def _masked(rows: list[Any], redactions: Rewrites) -> list[Any]:

@@ -6,9 +6,9 @@ import os
 
 import apsw
 
-from buffer import wire
+from buffer import locks, wire
 from buffer.errors import Unavailable
-from engram.store import checksums, sqlite
+from engram.store import acknowledged, checksums, sqlite
 from engram.store.projects import ALIAS_TYPE
 
 TYPE_CHECKING = False
@@ -117,10 +117,30 @@ def open_copy(path: str) -> apsw.Connection:
 
 def open_for_reading(path: str) -> apsw.Connection:
     exists(path)
+    expected = acknowledged.position(path)  # first, so that a commit meanwhile does no harm
     db = _open_readonly(path)
     if not db.pragma("user_version"):
         _refuse_if_lost(path)
+    elif (missing := expected - position(db)) > 0 and not _is_being_served(path):
+        raise Lost(
+            f"{path} is damaged (it lacks its last {missing:,} events); "
+            "`engram doctor --repair` recovers them"
+        )
     return db
+
+
+def position(db: apsw.Connection) -> int:
+    return int(sqlite.value(db, "SELECT max(seq) FROM events") or 0)
+
+
+def expected_position(path: str) -> int:
+    """How far the log once reached, by the files beside it."""
+    return max(acknowledged.position(path), indexed_events(os.path.dirname(path)) or 0)
+
+
+def _is_being_served(path: str) -> bool:
+    """By this process, which takes back what the log lacks before it answers."""
+    return locks.holder(os.path.join(os.path.dirname(path), "daemon.lock")) == os.getpid()
 
 
 def _open_readonly(path: str) -> apsw.Connection:
@@ -202,6 +222,7 @@ def _refuse_if_lost(path: str) -> None:
         any(os.path.isdir(each) and os.listdir(each) for each in kept)
         or (not sqlite.size(path) and sqlite.size(f"{path}-wal"))
         or indexed_events(folder) != 0
+        or acknowledged.position(path)
     ):
         how = "empty" if os.path.exists(path) else "missing"
         raise Lost(

@@ -53,13 +53,23 @@ def sum_pages(db: apsw.Connection) -> None:
 
 
 def is_passing(error: Exception) -> bool:
-    """Whether an I/O error, such as a full disk's, says nothing about what the file holds."""
-    return isinstance(error, apsw.IOError) and getattr(error, "extendedresult", 0) not in _BAD_READS
+    """Whether an error, such as a full disk's, says nothing about what the file holds."""
+    first = _first(error)
+    bad_read = getattr(first, "extendedresult", 0) in _BAD_READS
+    return isinstance(first, apsw.IOError | apsw.FullError) and not bad_read
 
 
 def cause(error: Exception) -> str:
-    summed = getattr(error, "extendedresult", 0) == apsw.SQLITE_IOERR_DATA
-    return "a page does not match its checksum" if summed else " ".join(str(error).split())
+    first = _first(error)
+    summed = getattr(first, "extendedresult", 0) == apsw.SQLITE_IOERR_DATA
+    return "a page does not match its checksum" if summed else " ".join(str(first).split())
+
+
+def _first(error: BaseException) -> BaseException:
+    """An I/O error ends the transaction, and `with db` then fails to roll it back."""
+    earlier = error.__context__
+    hides = isinstance(error, apsw.SQLError) and isinstance(earlier, apsw.Error)
+    return _first(earlier) if earlier and hides else error
 
 
 def open_writable(path: str) -> apsw.Connection:

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import os
 import re
 import zlib
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
+from contextlib import closing, suppress
 from typing import NamedTuple
 
+import apsw
 import orjson
 
 from buffer import clock, policy
 from buffer.errors import Unavailable
 from buffer.wire import Json
-from engram.store import free_space, sqlite
+from engram.store import free_space, raw_rows, sqlite, wal
 from engram.store.log import listed
 from engram.store.sqlite import IN_LIST
 
@@ -46,6 +49,7 @@ CREATE TABLE recalls (
 CREATE TABLE purged_words (checksum INTEGER PRIMARY KEY, time REAL NOT NULL) STRICT;
 PRAGMA user_version = {TRACES_VERSION};
 """
+_INSERT = "INSERT INTO traces SELECT NULL, ?, ?, ?, ?, ?, ?, ?"
 _SURFACED = "seq IN (SELECT surfaced.rowid FROM json_each(?) CROSS JOIN surfaced(value))"
 
 
@@ -65,16 +69,25 @@ class Traces:
 
     def __init__(self, path: str) -> None:
         self._path = path
+        if wal.is_broken(path):
+            raise apsw.CorruptError("its WAL lost finished commits")
+        if os.path.exists(path) and not sqlite.size(path):
+            raise apsw.CorruptError("it is empty")
         self._db = sqlite.open_writable(path)
         try:
             found = self._db.pragma("user_version")
             if found > TRACES_VERSION:
                 raise Unavailable(f"{path} has format {found}; upgrade Engram")
+            unsummed = found and sqlite.SUMMING_VFS and not self._db.reserve_bytes()
+            sqlite.sum_pages(self._db)
             self._db.pragma("journal_mode", "wal")
             self._db.pragma("synchronous", "normal")
             if not found:
                 with self._db:
                     self._db.execute(_SCHEMA).fetchall()
+            if unsummed:
+                self._db.execute("VACUUM")
+                self.settle()
             self._load_purged_words()
         except BaseException:
             self._db.close()
@@ -82,6 +95,27 @@ class Traces:
 
     def close(self) -> None:
         self._db.close()
+
+    def settle(self) -> None:
+        sqlite.settle(self._db)
+
+    def check(self) -> None:
+        if (verdict := sqlite.value(self._db, sqlite.QUICK_CHECK)) != "ok":
+            raise apsw.CorruptError(verdict)
+
+    def take_from(self, damaged: str) -> int:
+        """Keep what is sound in another file. Returns how many traces that is."""
+        with self._db:
+            for row in raw_rows.of_sound_pages(damaged):
+                with suppress(apsw.ConstraintError, apsw.SQLError):  # a row of another table
+                    if len(row) == len(Trace._fields):
+                        self._db.execute(f"{_INSERT} WHERE json_valid(?7)", row[1:])
+            self._db.execute("INSERT INTO surfaced (surfaced) VALUES ('rebuild')")
+            for table, values in (("recalls", "?, ?, ?"), ("purged_words", "?, ?")):
+                with suppress(apsw.Error, ValueError), closing(sqlite.open_readonly(damaged)) as db:
+                    found = db.execute(f"SELECT * FROM {table}")
+                    self._db.executemany(f"INSERT INTO {table} VALUES ({values})", found)
+        return int(sqlite.value(self._db, "SELECT count(*) FROM traces"))
 
     def add(self, traces: Sequence[Trace], redact: Callable[[str], str]) -> None:
         def clean(text: str) -> str:
@@ -97,7 +131,7 @@ class Traces:
         ]
         counts = Counter(version for trace in traces for version in trace.recalled)
         with self._db:
-            self._db.executemany("INSERT INTO traces VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", rows)
+            self._db.executemany(_INSERT, rows)
             self._db.execute(
                 "INSERT INTO surfaced (rowid, hits) SELECT seq, hits FROM traces WHERE seq > ?",
                 (self._db.last_insert_rowid() - len(rows),),

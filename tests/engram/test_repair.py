@@ -10,7 +10,7 @@ import pytest
 
 from buffer.events import new_event
 from engram.service import repair
-from engram.store import checksums, copies, log_format, salvage, sqlite
+from engram.store import acknowledged, checksums, copies, log_format, salvage, sqlite
 from tests.sandbox import texts
 
 PAGE = 4096
@@ -72,7 +72,7 @@ def test_a_text_zeroed_in_its_middle_is_found_though_sqlite_passes_it(box):
     assert repair.fault(box.home) is None
     zero(box.home.log, os.path.getsize(box.home.log) - PAGE + 100, 512)
     assert sqlite.first_damage(box.home.log) is None
-    assert "event 1 cannot be read" in repair.fault(box.home)
+    assert "event 1 does not match its checksum" in repair.fault(box.home)
 
 
 def test_copies_are_topped_up_and_roll_daily(box, monkeypatch):
@@ -93,10 +93,10 @@ def test_purge_cleans_every_copy_and_deletes_one_that_cannot_be_cleaned(box):
     [newest] = box.call("copy-log")["copies"]
     older, broken = (shutil.copy(newest, box.path / "copies" / f"log-{n}.db") for n in (2, 1))
     zero(broken, 0, PAGE)
-    assert "log-1.db is damaged" in box.engram("doctor", code=1).stdout
     box.call("purge", id=secret)
     assert not box.files_holding("zanzibar")
-    assert copies.paths(box.home) == [str(older), newest]
+    assert str(broken) not in copies.paths(box.home)
+    assert "log-1.db is damaged" in box.engram("doctor").stdout
     assert "kept" in str(salvaged(older))
 
 
@@ -130,10 +130,15 @@ def test_a_damaged_log_is_kept_writes_wait_and_repair_counts_what_survived(box, 
     assert "log.db" in box.engram("export", code=1).stderr
 
     outcome = box.json("doctor", "--repair")["repair"]
-    assert outcome["sources"] == {"copies": 1, "file": from_file, "replica": 0}
-    assert (outcome["survived"], outcome["indexed"]) == (1 + from_file, 2)
+    assert outcome["sources"] == {
+        "copies": 1,
+        "file": from_file,
+        "index": 1 - from_file,
+        "replica": 0,
+    }
+    assert (outcome["survived"], outcome["indexed"]) == (2, 2)
     assert (outcome["kept"] and Path(outcome["kept"], "log.db").read_bytes()) == damaged
-    assert memories(box) == ["copied", "meanwhile", *["not yet copied"] * from_file]
+    assert memories(box) == ["copied", "meanwhile", "not yet copied"]
 
 
 def test_repair_undoes_no_purge_and_a_later_purge_deletes_the_damaged_file(box):
@@ -164,12 +169,13 @@ def test_an_empty_log_does_not_pass_for_a_new_home_even_without_copies(box, witn
     box.kill()
     shutil.rmtree(box.path / "copies", ignore_errors=True)
     sqlite.delete(box.home.index) if witness == "wal" else os.unlink(f"{box.home.log}-wal")
+    os.unlink(box.home.log + acknowledged.SUFFIX)
     os.truncate(box.home.log, 0)
     assert box.json("status")["health"] == "failing"
     for command in ("start", "export"):
         assert "had events" in box.engram(command, code=1).stderr
-    said = box.engram("doctor", "--repair").stdout
-    assert ("1 events survived" if witness == "wal" else "at least 1 are missing") in said
+    assert "1 events survived" in box.engram("doctor", "--repair").stdout
+    assert memories(box) == ["the only note"]
 
 
 def test_a_log_that_silently_went_back_in_time_is_made_up_from_its_copy(box):

@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 
+from buffer.errors import EngramError
 from buffer.home import Home
 from buffer.wire import Json
+from engram import connection
 from engram.cli.checks import passed
 from engram.service.registry import problem
-from engram.store import copies, sqlite
+from engram.store import copies
 
 
 def check(home: Home) -> Iterator[Json]:
-    paths = copies.paths(home)
-    damaged = {path: damage for path in paths if (damage := sqlite.first_damage(path))}
-    for path, damage in damaged.items():
-        remedy = "if the log itself is whole, delete that copy; the daemon makes another"
-        yield problem(f"{path} is damaged ({damage})", remedy)
-    if paths and not damaged:
+    if damaged := copies.damaged(home):
+        with suppress(EngramError):  # the check of the store says why no daemon can
+            connection.call(home, "verify-copies", timeout=None)
+        damaged = copies.damaged(home)
+    for damage in damaged.values():
+        yield problem(damage, "the daemon replaces that copy once the log itself is whole")
+    if (paths := copies.paths(home)) and not damaged:
         yield passed(f"the log's rolling copies are whole ({len(paths)})")

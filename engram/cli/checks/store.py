@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from buffer import spool
+from buffer import clock, spool
 from buffer.errors import EngramError
 from buffer.home import Home
+from buffer.phrases import local_time
 from buffer.wire import Json
 from engram import connection
 from engram.cli.checks import passed
 from engram.service import repair
 from engram.service.registry import problem
+from engram.store import incidents, sqlite
 
 
 def check(home: Home) -> Iterator[Json]:
@@ -39,6 +41,12 @@ def check(home: Home) -> Iterator[Json]:
         yield passed(f"the log is whole, and the index matches it{rebuilt}")
         if status["model"]["state"] != "unavailable":
             yield passed(f"the model {status['model']['name']} is {status['model']['state']}")
+    for incident in incidents.read(home):
+        if not incident.remedy:
+            yield passed(f"{local_time(clock.stamp(incident.time))}: {incident.what}")
+    if not sqlite.SUMMING_VFS:
+        what = "this build of apsw lacks cksumvfs, so damage to the index may go unseen"
+        yield problem(what, "install apsw from its wheel on PyPI")
     for path in spool.files_in(home.rejected):
         if path.endswith(spool.REASON_SUFFIX):
             with open(path, encoding="utf-8") as file:

@@ -51,7 +51,10 @@ def _finding_text(finding: Json) -> str:
 COMMAND = Command(
     "Check everything, and give a remedy for each finding. Exits 1 if there is one.",
     doctor,
-    options=[Option("--repair", "rebuild a damaged log from all that is left of it"), JSON],
+    options=[
+        Option("--repair", "rebuild a damaged log from all that is left of it; dismiss old losses"),
+        JSON,
+    ],
     example="engram doctor",
     group=groups.OPERATE,
 )

@@ -6,17 +6,20 @@ import time
 from typing import TYPE_CHECKING
 
 from buffer import clock
+from buffer.phrases import local_time
 from buffer.project import is_ref
 from buffer.wire import Json
 from engram.index.schema import NEVER
 from engram.recall import params as read
 from engram.recall.library import Library
+from engram.service import scrubbing
 from engram.service.registry import LOCAL, Request, job, operation, witness
 from engram.service.target import target_of
-from engram.service.tracer import kept_since, tracer
-from engram.store import sqlite
+from engram.service.tracer import DAMAGED, kept_since, tracer
+from engram.store import incidents, sqlite
 from engram.store.lineage import ERASED
 from engram.store.log import listed
+from engram.store.traces import Traces
 
 if TYPE_CHECKING:
     from engram.service.core import Service
@@ -37,6 +40,8 @@ async def write_traces(service: Service) -> None:
 @job("trace-expiry", every_seconds=3600)
 async def expire_traces(service: Service) -> None:
     before = kept_since(service.home)
+    if scrubbing.is_quick([tracer(service).path]) or scrubbing.is_due(service.home, "traces"):
+        await tracer(service).use(Traces.check)
     await tracer(service).use(lambda traces: traces.expire(before))
 
 
@@ -57,7 +62,13 @@ async def audit(service: Service, request: Request) -> Json:
         lambda traces: traces.newest(limit, since, until, agent, versions)
     )
     await service.catch_up()
-    return {"traces": await service.indexer.read(lambda library: _described(library, found))}
+    notices = [
+        f"The audit may lack recalls before {local_time(clock.stamp(each.time))}: {each.what}."
+        for each in incidents.read(service.home)
+        if each.what.startswith(DAMAGED) and each.time > since
+    ]
+    described = await service.indexer.read(lambda library: _described(library, found))
+    return {"traces": described, "notices": notices}
 
 
 def _described(library: Library, traces: list[Json]) -> list[Json]:

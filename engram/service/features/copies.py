@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from buffer.home import Home
 from buffer.wire import Json
-from engram.service import displacement, repair
+from engram.service import displacement, repair, scrubbing
 from engram.service.registry import LOCAL, Erasure, Request, eraser, job, operation, problem, report
-from engram.store import copies, log_format, rewrites
+from engram.store import checksums, copies, log_format, rewrites
 
 if TYPE_CHECKING:
     from engram.service.core import Service
@@ -25,11 +25,24 @@ async def keep_copies(service: Service) -> None:
         await asyncio.shield(service.log_checker.request())
     if service.log.damage or service.log.displaced:  # the copies are now the best there is
         return
-    async with _turn:
-        if stray := await asyncio.to_thread(copies.stray, service.home):
-            await displacement.take_from_copy(stray, service.writer)
-            service.eraser.request()
-        await asyncio.to_thread(copies.refresh, service.home, afresh=bool(stray))
+    try:
+        async with _turn:
+            await _refresh(service, await asyncio.to_thread(copies.strays, service.home))
+    except checksums.Mismatch:
+        await service.log_checker.finish()
+        raise
+
+
+@job("checking the copies", every_seconds=3600)
+async def check_copies(service: Service) -> None:
+    if scrubbing.is_quick(copies.paths(service.home)) or scrubbing.is_due(service.home, "copies"):
+        await _replace_damaged(service)
+
+
+@operation("verify-copies", LOCAL)
+async def verify_copies(service: Service, request: Request) -> Json:
+    await _replace_damaged(service)
+    return {}
 
 
 @operation("copy-log", LOCAL)
@@ -56,6 +69,27 @@ def lost_log(home: Home) -> Json:
         except log_format.Lost as error:
             return {"problems": [problem(str(error), "writes wait in the spool", failing=True)]}
     return {}
+
+
+async def _replace_damaged(service: Service) -> None:
+    """A damaged copy goes once a new one has been made from a log that is sound."""
+    async with _turn:
+        damaged = await asyncio.to_thread(copies.damaged, service.home)
+    if damaged:
+        await service.log_checker.finish()
+    async with _turn:
+        damaged = {path: damage for path, damage in damaged.items() if os.path.exists(path)}
+        if damaged and not (service.log.damage or service.log.displaced):
+            await _refresh(service, list(damaged))
+            for path, damage in damaged.items():
+                copies.drop(service.home, path, damage)
+
+
+async def _refresh(service: Service, strays: list[str]) -> None:
+    for stray in strays:
+        await displacement.take_from_copy(stray, service.writer)
+        service.eraser.request()
+    await asyncio.to_thread(copies.refresh, service.home, afresh=bool(strays))
 
 
 async def _mask_origins(service: Service) -> None:

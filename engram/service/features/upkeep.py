@@ -6,13 +6,18 @@ import asyncio
 import os
 from typing import TYPE_CHECKING
 
-from buffer import __version__, spool
+from buffer import __version__, clock, spool
 from buffer.errors import EngramError
+from buffer.home import Home
+from buffer.phrases import local_time
 from buffer.wire import Json
-from engram.service import health
+from engram.index import soundness
+from engram.service import health, scrubbing
 from engram.service.drain import remove_abandoned
-from engram.service.registry import LOCAL, READ, Request, job, operation
-from engram.store import sqlite
+from engram.service.registry import LOCAL, READ, Request, job, operation, problem, report
+from engram.service.tracer import tracer
+from engram.store import incidents
+from engram.store.traces import Traces
 
 if TYPE_CHECKING:
     from engram.service.core import Service
@@ -61,21 +66,22 @@ async def drain_all(service: Service, request: Request) -> Json:
     await service.jobs["expiry"].finish()
     await asyncio.shield(service.embedder.loader.request())
     await service.embedder.worker.finish()
+    await service.indexer.settle()
     return await status(service, request)
 
 
 @operation("reindex", LOCAL)
 async def reindex(service: Service, request: Request) -> Json:
+    await service.log_checker.finish()  # if the log is damaged, a repair may need the old index
     service.indexer.rebuild("asked to")
     return await drain_all(service, request)
 
 
 @operation("verify", LOCAL)
 async def verify(service: Service, request: Request) -> Json:
-    """Check both databases now, and repair the index."""
-    await service.log_checker.finish()
-    repaired = None if service.log.damage else await reconcile(service, thorough=True)
-    return {"repaired": repaired}
+    """Check the databases now, and repair the index and the traces."""
+    await tracer(service).use(Traces.check)
+    return {"repaired": await reconcile(service, thorough=True)}
 
 
 @job("drain", every_seconds=2)
@@ -87,6 +93,11 @@ async def keep_up(service: Service) -> None:
         drainer.request()
     if service.indexer.behind or service.indexer.worker.error:
         service.indexer.worker.request()
+
+
+@job("settling the index", every_seconds=2)
+async def settle(service: Service) -> None:
+    await service.indexer.settle()
 
 
 @job("retry", every_seconds=60)
@@ -102,13 +113,40 @@ async def reconcile_quickly(service: Service) -> None:
     await reconcile(service, thorough=False)
 
 
+@job("scrubbing", every_seconds=3600)
+async def scrub(service: Service) -> None:
+    """Files too large for each `reconcile` to read, since `drain` waits for that."""
+    files = [service.home.log, service.home.index]
+    if not scrubbing.is_quick(files) and scrubbing.is_due(service.home, "store"):
+        await reconcile(service, thorough=True)
+
+
 async def reconcile(service: Service, *, thorough: bool) -> str | None:
     """Rebuild the index if it differs from the log, and say how it did."""
     remove_abandoned(service.home)
-    await asyncio.shield(service.indexer.worker.request())
-    fault = await asyncio.to_thread(sqlite.first_damage, service.home.index) if thorough else None
-    fault = fault or await service.indexer.write(lambda index: index.discrepancy())
-    if fault:
-        service.indexer.rebuild(fault)
-        await service.indexer.worker.finish()
+    home, indexer = service.home, service.indexer
+    if thorough or scrubbing.is_quick([home.log]):
+        await service.log_checker.finish()
+    if service.log.damage:
+        return None
+    await asyncio.shield(indexer.worker.request())
+    fault = None
+    if thorough or scrubbing.is_quick([home.index]):
+        async with service.scrubbing:
+            fault = await asyncio.to_thread(soundness.first_damage, home.index)
+    if fault := fault or await indexer.write(lambda index: index.discrepancy()):
+        indexer.rebuild_damaged(fault)
+        await indexer.worker.finish()
     return fault
+
+
+@report
+def damage(home: Home) -> Json:
+    if not (found := incidents.read(home)):
+        return {}
+    told = [(f"{local_time(clock.stamp(each.time))}: {each.what}", each.remedy) for each in found]
+    dismiss = "`engram doctor --repair` dismisses this"
+    return {
+        "damage": {"summary": told[-1][0], "incidents": [what for what, _ in told]},
+        "problems": [problem(what, f"{remedy}; {dismiss}") for what, remedy in told if remedy],
+    }

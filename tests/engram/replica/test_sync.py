@@ -376,6 +376,7 @@ def test_repair_fills_its_gaps_from_the_replica(box, url):
     for path, content in copies.items():
         path.write_bytes(content)
     Path(box.home.log).write_bytes(bytes(os.path.getsize(box.home.log)))
+    Path(box.home.index).unlink()
     outcome = box.json("doctor", "--repair")["repair"]
-    assert outcome["sources"] == {"copies": 2, "file": 0, "replica": 1}
+    assert outcome["sources"] == {"copies": 2, "file": 0, "index": 0, "replica": 1}
     assert memories(box) == ["one", "three", "two"]
