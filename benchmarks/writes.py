@@ -37,6 +37,31 @@ def bulk():
         report("emit --jsonl until findable by words", BULK / taken, "a s", at_least=5000)
 
 
+def versions_of_one_key():
+    def cost_of_each(count):
+        with harness.scratch_home() as home:
+            launch.start(home)
+            memory = Engram()
+            steps = ({"key": "progress", "text": f"Reached step {n}"} for n in range(count))
+            path = harness.write_jsonl("steps.jsonl", steps)
+            loaded = seconds(lambda: (harness.run([harness.EMIT, "--jsonl", path]), memory.drain()))
+
+            def one_more(n):
+                memory.remember(f"Checkpoint {n}", key="progress")
+                memory.search("checkpoint")
+
+            writes = [seconds(lambda n=n: one_more(n)) for n in range(100)]
+            return loaded / count, statistics.median(writes)
+
+    for what, many, few in zip(
+        ("each version in bulk", "one more, until found"),
+        cost_of_each(100_000),
+        cost_of_each(2000),
+        strict=True,
+    ):
+        report_ratio(f"{what}, of 100,000 / of 2,000", many, few, at_most=1.5)
+
+
 def embedding():
     texts = corpus.sentences()[-TO_EMBED:]
     with filled_home(10_000) as home:
@@ -62,4 +87,5 @@ def embedding():
 if __name__ == "__main__":
     durable_write()
     bulk()
+    versions_of_one_key()
     embedding()

@@ -11,6 +11,7 @@ from buffer.due_dates import resolved
 from buffer.errors import Refused
 from buffer.mentions import dates_in, mentions, without_mentions
 from buffer.observation import DATED_KINDS, DELIBERATE_KINDS, checked_text, dates_of
+from buffer.policy.private import still_public
 from buffer.schedule import schedule_in
 from buffer.wire import Json
 
@@ -87,7 +88,7 @@ def memories_in(
                 )
     if not memories:
         raise Refused("nothing is left to store: all of the text is <private>")
-    return memories, remarks
+    return [each | {"text": still_public(each["text"])} for each in memories], remarks
 
 
 def outcome(memories: list[Json], results: list[Json], remarks: list[str]) -> Json:

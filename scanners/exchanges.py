@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
 
 from buffer import policy
+from buffer.policy import private
 from buffer.wire import Json
 from scanners import wording
 from scanners.keys import fingerprint
@@ -101,12 +102,13 @@ class Exchange:
             "cwd": cwd,
             "pointer": unit.pointer,
         }
+        text = f"Q: {self.request}\n\nA: {answer}" if answer else f"Q: {self.request}"
         fields = {
             "kind": "exchange",
             "key": f"{agent}/{self.name}",
             "agent": agent,
             "thread": prompt.thread,
-            "text": f"Q: {self.request}\n\nA: {answer}" if answer else f"Q: {self.request}",
+            "text": private.still_public(text),
             "data": {name: value for name, value in data.items() if value},
         }
         span = (prompt.at, max(prompt.at, self.ended or 0)) if prompt.at else None

@@ -19,6 +19,7 @@ from buffer.config import Config
 from buffer.errors import EngramError, Refused, Unavailable
 from buffer.home import Home
 from buffer.observation import draft
+from buffer.policy import private
 from buffer.policy.paths import matching_glob
 from buffer.project import Place, find_repository, place_of
 from buffer.wire import Json
@@ -159,6 +160,8 @@ class Intake:
                 report.found += 1
                 if reason := self._offer(report.source, record, unit, name):
                     report.reasons[reason] += 1
+                else:
+                    report.note_dropped(unit.pointer, private.dropped_in(record.fields["text"]))
             if time.monotonic() - self._committed > _COMMIT_SECONDS:
                 self._commit(report)
         report.understood += understood

@@ -171,3 +171,8 @@ def test_no_word_is_lost_or_moved(parts):
     text = " ".join(["so", *parts])
     kept = " ".join(memory["text"] for memory in split(text)[0])
     assert re.findall(r"\w+", kept) == re.findall(r"\w+", text)
+
+
+def test_a_private_tag_that_splitting_takes_out_of_its_fence_hides_nothing():
+    memories, _ = split("```\nwrite <private> before a secret\n```")
+    assert "write <private > before a secret" in [each["text"] for each in memories]

@@ -143,3 +143,17 @@ def test_what_the_person_typed(written, typed):
 def test_short_requests_are_not_all_ceremony():
     assert all(map(wording.is_ceremony, ["ok", "Continue.", "yes, go ahead", "thank you!", "👍"]))
     assert not any(map(wording.is_ceremony, ["no, use tabs", "go 1.22?", "why?", "修复登录"]))
+
+
+def test_a_mention_of_the_private_tag_loses_nothing_and_an_unclosed_one_is_told(box):
+    chat = [
+        claude("user", "```\n<private>\n```\nwhat does this tag do to wombats?", "u1"),
+        claude("assistant", "It hides them from the store, in every field of a memory."),
+        claude("user", "and keep this <private>quokka", "u2"),
+        claude("assistant", "I will keep the first part of that, as you ask."),
+    ]
+    write(transcript(), lines(*chat))
+    notices = box.json("scan", "claude-code")
+    assert "6 characters after an unclosed private tag" in str(notices)
+    assert box.files_holding("wombats")
+    assert box.files_holding("quokka") == []

@@ -6,12 +6,14 @@ import os
 import sys
 
 from buffer.command import JSON, Command
-from buffer.errors import Unavailable
+from buffer.errors import Refused, Unavailable
 from buffer.home import Home
 from buffer.phrases import plural
 from buffer.terminal import one_line
 from buffer.wire import Json
 from engram.cli import groups, shared
+
+_LONGEST_URL = 8192
 
 
 def sync(args: Json) -> None:
@@ -25,7 +27,9 @@ def setup(args: Json) -> None:
 
     typed = args["words"][0]
     if typed == "-":
-        typed = getpass("URL: ") if sys.stdin.isatty() else sys.stdin.readline()
+        typed = getpass("URL: ") if sys.stdin.isatty() else sys.stdin.readline(_LONGEST_URL + 1)
+    if len(typed) > _LONGEST_URL:
+        raise Refused(f"the URL is over the limit of {_LONGEST_URL:,} characters")
     address = Address(typed)
     if not address.has_password and (password := os.environ.get("PGPASSWORD")):
         address = address.with_password(password)

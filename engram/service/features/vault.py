@@ -101,7 +101,7 @@ def vault_state(home: Home) -> Json:
             what = f"the vault {vault['path']} is missing; its notes stay searchable"
             problems.append(problem(what, "mount its disk, or run `engram vault remove` on it"))
         if vault["faults"]:
-            what = f"notes cannot be read: {'; '.join(vault['faults'])}"
+            what = f"notes cannot be read whole: {'; '.join(vault['faults'])}"
             problems.append(problem(what, "mend them, or list them under `deny` in [policy]"))
     notes = sum(vault["notes"] for vault in listed)
     summary = f"{plural(notes, 'note')} in {', '.join(vault['path'] for vault in listed)}"
