@@ -10,6 +10,7 @@ import pytest
 from buffer import locks
 from buffer.errors import EngramError
 from engram.index import remains, soundness
+from engram.index.projection import Projection
 from engram.service import offline, registry, repair
 from engram.store import acknowledged, checksums, copies, sqlite, wal
 from engram.store.traces import Trace, Traces
@@ -284,3 +285,31 @@ def test_repair_waits_two_seconds_for_the_homes_lock(box, monkeypatch):
 
     monkeypatch.setattr(locks.time, "sleep", sleep)
     assert repair.rebuild(box.home, "asked to").survived == 1
+
+
+def test_traces_after_a_damaged_frame_are_kept(tmp_path):
+    path, hurt = str(tmp_path / "traces.db"), str(tmp_path / "hurt.db")
+    with closing(Traces(path)) as traces:
+        for note in NOTES:
+            traces.add([Trace(1.5, "codex", "search", note, None, None, [], [])], str)
+        for suffix in ("", "-wal"):
+            shutil.copy(path + suffix, hurt + suffix)
+    flip(f"{hurt}-wal", Path(f"{hurt}-wal").read_bytes().index(b"number 03"))
+    with pytest.raises(sqlite.DAMAGE, match="WAL"):
+        Traces(hurt)
+    with closing(Traces(str(tmp_path / "new.db"))) as traces:
+        traces.take_from(hurt)
+        assert sorted(each["query"] for each in traces.newest(99, 0, 2, None, [])) == NOTES
+
+
+def test_an_index_whose_wal_is_broken_is_rebuilt(box):
+    fill(box.home, [10])[0].close()
+    with closing(Projection(box.home.log, str(box.folder / "index.db"))) as index:
+        for _ in range(3):
+            fill(box.home, [10])[0].close()
+            index.step()
+        for suffix in ("", "-wal"):
+            shutil.copy(box.folder / f"index.db{suffix}", box.home.index + suffix)
+    flip(f"{box.home.index}-wal", 200)
+    assert box.call("drain")["memories"] == 4
+    assert "its WAL lost finished commits" in news(box)
