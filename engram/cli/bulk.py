@@ -51,7 +51,13 @@ def change(args: Json, action: str, question: str) -> Json | None:
 
 
 def outcome(answer: Json) -> str:
-    return f"{answer['status']} {plural(answer['count'], 'memory')}"
+    """For one memory, too."""
+    what = answer["id"][:8] if "id" in answer else plural(answer["count"], "memory")
+    return f"{answer['status']} {what}{with_derived(answer.get('derived', 0))}"
+
+
+def with_derived(count: int) -> str:
+    return f", with {plural(count, 'memory')} derived from that" if count else ""
 
 
 def beyond_reach(answer: Json) -> str:

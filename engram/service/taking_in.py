@@ -9,6 +9,7 @@ from buffer import clock
 from buffer.caller import CONFIRMED
 from buffer.events import new_event
 from buffer.wire import Json
+from engram.service import forgetting_derived
 from engram.store import foreign, rewrites
 from engram.store.lineage import RULING_TYPES, blanked
 from engram.store.log import listed
@@ -30,7 +31,9 @@ async def take_in(service: Service, given: list[Json], *, keep_trust: bool) -> i
         else:
             events = [foreign.as_evidence(event) for event in events]
         await _refill(service, events)
-        return await service.writer.append(events)
+        added = await service.writer.append(events)
+    await forgetting_derived.catch_up(service)
+    return added
 
 
 async def _refill(service: Service, events: list[Json]) -> None:

@@ -26,7 +26,7 @@ FORGOTTEN, REJECTED, ERASED = "forgotten", "rejected", "erased"
 NEW, REPLACE, FORGET, CONFLICT, WRONG = "new", "replace", "forget", "conflict", "wrong"
 PURGE, REDACT = "purge", "redact"
 VOTES = {"useful": 1.0, "stale": -0.5, WRONG: -1.0}
-ID_LISTS = ("replaces", "precedes", "targets", "keys", "dismisses")
+ID_LISTS = ("replaces", "precedes", "targets", "keys", "dismisses", "follows")
 _NO_RULING: Json = {"body": {}}
 _CONTENT = ("text", "kind", "tags", "data")
 LINKS = (*ID_LISTS, "memory", "vouches", "redaction", "whole", "trust", "claimed", "proposal")
@@ -220,10 +220,10 @@ def _apply_forgetting(
         authority = _ruled_authority(event, rulings)
         for target in event["body"]["targets"]:
             version = versions.get(target)
-            if authority is None or version is None or version.state == REJECTED:
+            if authority is None or version is None:
                 continue
             if authority >= version.authority:
-                version.state = FORGOTTEN
+                version.state = REJECTED if version.state == REJECTED else FORGOTTEN
                 version.forgotten_by[event["id"]] = rulings.get(event["id"], event)["time"]
             else:
                 version.forget_proposals.append(event)

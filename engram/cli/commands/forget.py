@@ -9,13 +9,13 @@ from engram.cli import bulk, groups, shared
 
 def forget(args: Json) -> None:
     if not bulk.is_wanted(args):
-        shared.output(args, shared.do("forget", shared.target_params(args)), shared.outcome)
+        shared.output(args, shared.do("forget", shared.target_params(args)), bulk.outcome)
     elif answer := bulk.change(args, "forget", "Forget {}?"):
         shared.output(args, answer, bulk.outcome)
 
 
 COMMAND = Command(
-    "Hide a memory, or all that match filters. `restore` undoes it.",
+    "Hide a memory, or all that match filters, with what quotes it. `restore` undoes it.",
     forget,
     arguments="[ID]",
     options=bulk.OPTIONS,

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from buffer.command import Command
-from buffer.phrases import plural
 from buffer.terminal import one_line
 from buffer.wire import Json
 from engram.cli import bulk, groups, shared
@@ -20,19 +19,16 @@ def _purge_one(args: Json) -> Json:
     latest = shared.ask("history", shared.target_params(args))["versions"][-1]
     derived = shared.do("matches", {"action": "purge", "id": latest["id"]})["derived"]
     text = one_line(latest.get("text", ""), 60)
-    shared.require_consent(args, f'Erase "{text}" and its history for good{_with(derived)}?')
+    question = f'Erase "{text}" and its history for good{bulk.with_derived(derived)}?'
+    shared.require_consent(args, question)
     return shared.do("purge", {"id": latest["id"]}, timeout=None)
 
 
-def _with(derived: int) -> str:
-    return f", with {plural(derived, 'memory')} derived from that" if derived else ""
-
-
 def _as_text(answer: Json) -> str:
-    outcome = shared.outcome(answer) if "id" in answer else bulk.outcome(answer)
+    outcome = bulk.outcome(answer)
     if answer.get("count") == 0:
         return outcome
-    return f"{outcome}{_with(answer['derived'])}\n{bulk.beyond_reach(answer)}"
+    return f"{outcome}\n{bulk.beyond_reach(answer)}"
 
 
 COMMAND = Command(

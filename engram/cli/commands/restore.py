@@ -9,7 +9,7 @@ from engram.cli import bulk, groups, shared
 
 def restore(args: Json) -> None:
     if not bulk.is_wanted(args):
-        shared.output(args, shared.do("restore", shared.target_params(args)), shared.outcome)
+        shared.output(args, shared.do("restore", shared.target_params(args)), bulk.outcome)
     elif answer := bulk.change(args, "restore", "Restore {}?"):
         shared.output(args, answer, bulk.outcome)
 

@@ -14,6 +14,7 @@ from engram.recall import params as read
 from engram.recall.filters import Filters
 from engram.recall.library import Library
 from engram.service.features.forgetting import forgetting, restoring
+from engram.service.forgetting_derived import reaching_derived
 from engram.service.purging import AGENT_MAY_NOT, Purge, derived_from
 from engram.service.registry import LOCAL, Request, operation
 from engram.service.target import lineage_of, target_of
@@ -137,6 +138,12 @@ async def matches(service: Service, request: Request) -> Json:
 
 @operation("forget-matching", LOCAL)
 async def forget_matching(service: Service, request: Request) -> Json:
+    async with reaching_derived(service) as derived:
+        answer = await _forget_pages(service, request)
+    return derived.added_to(answer)
+
+
+async def _forget_pages(service: Service, request: Request) -> Json:
     count = proposed = 0
     async for page in _Selection(service, request.params, "forget").pages():
         async with service.writer.exclusive():
@@ -156,6 +163,12 @@ async def forget_matching(service: Service, request: Request) -> Json:
 
 @operation("restore-matching", LOCAL)
 async def restore_matching(service: Service, request: Request) -> Json:
+    async with reaching_derived(service) as derived:
+        answer = await _restore_pages(service, request)
+    return derived.added_to(answer)
+
+
+async def _restore_pages(service: Service, request: Request) -> Json:
     count = left = 0
     async for page in _Selection(service, request.params, "restore").pages():
         async with service.writer.exclusive():

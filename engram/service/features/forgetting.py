@@ -7,20 +7,31 @@ from typing import TYPE_CHECKING
 from buffer.errors import Forbidden, Refused
 from buffer.events import new_event
 from buffer.wire import Json
+from engram.service.forgetting_derived import catch_up, reaching_derived, wishes
 from engram.service.purging import Purge
-from engram.service.registry import LOCAL, WRITE, Request, operation
-from engram.service.target import target_of
+from engram.service.registry import LOCAL, WRITE, Request, job, operation
+from engram.service.target import Target, target_of
+from engram.store.authority import PERSON, authority_of
 from engram.store.lineage import FORGOTTEN, REJECTED, Lineage, Version, fold, following
+from engram.store.log import listed
+from engram.store.sqlite import IN_LIST
 
 if TYPE_CHECKING:
     from engram.service.core import Service
+
+
+@job("forgetting", every_seconds=60)
+async def reach_derived(service: Service) -> None:
+    """For a forget that a crash cut short, or that a repair brought back."""
+    if not service.log.damage:
+        await catch_up(service)
 
 
 @operation("forget", WRITE)
 async def forget(service: Service, request: Request) -> Json:
     target = await target_of(service, request.params)
     id_ = target.version().id
-    async with service.writer.exclusive():
+    async with reaching_derived(service) as derived, service.writer.exclusive():
         lineage = await service.log.lineage(target.memory)
         await service.writer.append(forgetting(lineage, lineage.versions[id_], request))
         version = (await service.log.lineage(target.memory)).versions[id_]
@@ -28,14 +39,15 @@ async def forget(service: Service, request: Request) -> Json:
         note = "the memory is confirmed, so it stays until a person forgets it"
         proposal = version.forget_proposals[0]["id"]
         return {"id": id_, "status": "proposed", "proposal": proposal, "note": note}
-    return {"id": id_, "status": "forgotten"}
+    return derived.added_to({"id": id_, "status": "forgotten"})
 
 
 def forgetting(lineage: Lineage, version: Version, request: Request) -> list[Json]:
     """The event that it takes, if any. An agent that proposes it again adds nothing."""
     signature = request.signature
     proposers = [proposal["body"].get("agent") for proposal in version.forget_proposals]
-    if version.state == FORGOTTEN or (not request.person and signature["agent"] in proposers):
+    in_force = [authority_of(wish.cause) for wish in wishes(lineage, version)]
+    if PERSON in in_force or (not request.person and (in_force or signature["agent"] in proposers)):
         return []
     body = {"memory": version.body["memory"], "targets": version.ids, **signature}
     return [following(new_event("forgotten", body), lineage.latest)]
@@ -44,15 +56,29 @@ def forgetting(lineage: Lineage, version: Version, request: Request) -> list[Jso
 @operation("restore", WRITE)
 async def restore(service: Service, request: Request) -> Json:
     target = await target_of(service, request.params, FORGOTTEN)
+    if request.params.get("last"):
+        target = await _forgotten_first(service, target)
     version = target.version()
     if not version.forgotten_by:
         remedy = "; `engram confirm` brings it back" if version.state == REJECTED else ""
         raise Refused(f"memory {version.id[:8]} is {version.state}, not forgotten{remedy}")
     if not (events := restoring(target.lineage, version, request)):
         raise Forbidden(f"a person forgot memory {version.id[:8]}, so only a person can restore it")
-    async with service.writer.exclusive():
+    async with reaching_derived(service) as derived, service.writer.exclusive():
         await service.writer.append(events)
-    return {"id": version.id, "status": "restored"}
+    answer = {"id": version.id, "status": "restored"}
+    if version.state == REJECTED:
+        answer["note"] = "it is still rejected; `engram confirm` brings it back"
+    return derived.added_to(answer)
+
+
+async def _forgotten_first(service: Service, target: Target) -> Target:
+    """The source that took this memory along, if one did."""
+    last = [each for each in target.lineage.events if each["id"] in target.named.forgotten_by][-1:]
+    followed = listed([id_ for each in last for id_ in each["body"].get("follows", ())])
+    first = f"SELECT body ->> '$.targets[0]' FROM events WHERE id {IN_LIST}"
+    source = await service.log.value(first, followed)
+    return await target_of(service, {"id": source}) if source else target
 
 
 def restoring(lineage: Lineage, version: Version, request: Request) -> list[Json]:

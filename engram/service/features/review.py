@@ -18,6 +18,7 @@ from engram.recall.filters import Filters
 from engram.recall.library import Library
 from engram.service import review_queue
 from engram.service.erasure_proposals import SIGNATURE, restated, settle_redaction, successor
+from engram.service.forgetting_derived import reaching_derived
 from engram.service.purging import Purge
 from engram.service.registry import LOCAL, Request, operation
 from engram.service.target import target_of
@@ -123,13 +124,12 @@ class _Case:
 async def confirm(service: Service, request: Request) -> Json:
     """Ratify a version, which then replaces its rivals, or accept a proposal."""
     memory, named = await _named(service, request)
-    async with service.writer.exclusive():
+    async with reaching_derived(service) as derived, service.writer.exclusive():
         case = await _case(service, memory, named)
         version = case.version
         if case.proposed == FORGET:
             await service.writer.append([case.ruling("confirmed")])
-            return {"id": version.id, "status": FORGOTTEN}
-        if case.proposed == REDACT:
+        elif case.proposed == REDACT:
             rulings = await settle_redaction(service.log, case.proposals[0], "confirmed")
             await service.writer.append(rulings)
         elif not case.proposed:
@@ -138,6 +138,8 @@ async def confirm(service: Service, request: Request) -> Json:
                 ruling = case.ruling("confirmed", replaces=rivals, dismisses=case.objections)
                 await service.writer.append([ruling])
             return {"id": version.id, "status": "confirmed", "replaced": rivals}
+    if case.proposed == FORGET:
+        return derived.added_to({"id": version.id, "status": FORGOTTEN})
     purge = Purge(service, request)
     if case.proposed == PURGE:
         await purge.add([memory])
