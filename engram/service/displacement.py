@@ -16,6 +16,7 @@ from buffer.wire import Json
 from engram.index import remains
 from engram.service.repair import Outcome
 from engram.store import acknowledged, copies, log_format, salvage, sqlite
+from engram.store.lineage import VERSION_TYPES
 from engram.store.log import Log
 from engram.store.writer import Writer
 
@@ -56,6 +57,9 @@ async def take_from_copy(path: str, writer: Writer) -> None:
 
 
 async def _take(pages: Iterator[list[Json]], writer: Writer) -> None:
+    blank: set[str] = set()  # what this home has erased stays so, whoever it was that purged
     while page := await asyncio.to_thread(next, pages, None):
+        versions = (event for event in page if event["type"] in VERSION_TYPES)
+        blank.update(event["id"] for event in versions if "text" not in event["body"])
         async with writer.exclusive():
-            await writer.append(page)
+            await writer.append(page, erasing=blank)

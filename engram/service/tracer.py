@@ -114,8 +114,8 @@ def trace_offline(home: Home, operation: str, request: Request, answer: Json) ->
             answer.setdefault("notices", []).append("This recall could not be traced.")
 
 
-def kept_since(home: Home) -> float:
-    return time.time() - clock.parse_duration(Config(home).get("audit", "keep", "30d"))
+def kept_since(home: Home, now: float) -> float:
+    return now - clock.parse_duration(Config(home).get("audit", "keep", "30d"))
 
 
 def trace_of(operation: str, request: Request, answer: Json) -> Trace | None:

@@ -174,3 +174,15 @@ def test_a_persons_write_stands_though_an_agent_had_the_same_words(box, before, 
 def test_a_step_of_a_cycle_is_no_person_even_at_a_terminal(box):
     shown = box.at_terminal("engram", "cycle", "run", "gate", "--", "emit", "--json", "it passed")
     assert '"evidence"' in shown.stdout
+
+
+def test_a_log_that_is_rolled_back_regains_a_scripts_purge(box):
+    id_ = confirmed(box, RULE)
+    box.restart()
+    box.engram("stop")
+    before = (box.path / "log.db").read_bytes()
+    box.engram("purge", id_, "--yes")
+    box.call("copy-log")
+    box.engram("stop")
+    (box.path / "log.db").write_bytes(before)
+    assert (shown(box), box.waiting()) == ([], {})

@@ -17,11 +17,16 @@ def test_a_run_a_year_ahead_erases_nothing(box, first_run):
         box.start()
     box.emit("lasting quokka", "--ttl", "30d")
     cycle = box.engram("cycle", "start", "gate").stdout.strip()
+    if not first_run:
+        box.search("an early question")
+        box.call("audit")
     box.restart(box.clock_off_by("+365d"))
+    time.sleep(3)  # jobs first run two seconds after a start
     box.call("drain")
     assert texts(box.search("quokka")) == []
     box.restart()
     assert texts(box.search("quokka")) == ["lasting quokka"]
+    assert ("an early question" in box.engram("audit").stdout) != first_run
     assert cycle in box.engram("cycle", "list").stdout
 
 

@@ -12,7 +12,7 @@ from buffer.wire import Json
 from engram.index.schema import NEVER
 from engram.recall import params as read
 from engram.recall.library import Library
-from engram.service import scrubbing
+from engram.service import proved_time, scrubbing
 from engram.service.registry import LOCAL, Request, job, operation, witness
 from engram.service.target import target_of
 from engram.service.tracer import DAMAGED, kept_since, tracer
@@ -39,7 +39,7 @@ async def write_traces(service: Service) -> None:
 
 @job("trace-expiry", every_seconds=3600)
 async def expire_traces(service: Service) -> None:
-    before = kept_since(service.home)
+    before = kept_since(service.home, await proved_time.of(service))
     if scrubbing.is_quick([tracer(service).path]) or scrubbing.is_due(service.home, "traces"):
         await tracer(service).use(Traces.check)
     await tracer(service).use(lambda traces: traces.expire(before))
@@ -50,7 +50,7 @@ async def audit(service: Service, request: Request) -> Json:
     """Recalls, newest first. `memory` covers every version of one; `agent` is who asked."""
     params = request.params
     limit, agent = read.limit(params, 20), read.text(params, "agent")
-    since, until = kept_since(service.home), NEVER
+    since, until = kept_since(service.home, time.time()), NEVER
     if params.get("since"):
         since = max(since, clock.seconds(clock.parse_time(params["since"])))
     if params.get("until"):
