@@ -31,6 +31,7 @@ class ProvedTime:
     steady_since: float = 0  # from then until `seen`, the clock has not jumped
     on_trial: float = 0  # a reading that is ahead of `proved`
     stood: float = 0  # for how many seconds of running the clock has not gone back behind it
+    begun: bool = False  # whether the log has an event, whose time is the first that is proved
 
     def after(self, ran: float, now: float) -> ProvedTime:
         """The state once the daemon has run for `ran` more seconds, and the clock reads `now`."""
@@ -42,7 +43,7 @@ class ProvedTime:
         if now < on_trial or proved >= on_trial + stood:
             on_trial, stood = now, 0
         steady_since = self.steady_since if steady else now - _SLACK_SECONDS
-        return ProvedTime(now, min(proved, now), steady_since, on_trial, stood)
+        return ProvedTime(now, min(proved, now), steady_since, on_trial, stood, self.begun)
 
 
 async def tick(service: Service) -> ProvedTime:
@@ -53,10 +54,12 @@ async def tick(service: Service) -> ProvedTime:
         ran = min(_last_tick - began, 2 * TICK_SECONDS)  # on some systems that clock jumps too
         stored = await log.mark(_MARK)
         state = ProvedTime(**orjson.loads(stored or "{}")).after(ran, time.time())
+        if not stored:
+            state = replace(state, proved=state.seen)
         first = await log.value("SELECT time FROM events ORDER BY seq LIMIT 1")
-        if not stored:  # the clock may be wrong already, so the log's beginning is what is known
-            state = replace(state, proved=min(clock.seconds(first), state.seen) if first else 0)
-        if first and not log.damage:
+        if first and not state.begun:  # the clock may have been wrong from the start
+            state = replace(state, proved=min(clock.seconds(first), state.proved), begun=True)
+        if not log.damage:
             await log.set_mark(_MARK, orjson.dumps(asdict(state)).decode())
     return state
 
