@@ -45,7 +45,7 @@ def change(args: Json, action: str, question: str) -> Json | None:
         shared.output(args, found, _preview)
         return None
     print(_preview(found), file=sys.stderr)
-    if found["count"]:
+    if found["count"] or found["whole_project"]:
         shared.require_consent(args, question.format(plural(found["count"], "memory")))
     return shared.do(f"{action}-matching", params | {"through": found["through"]}, timeout=None)
 
@@ -83,4 +83,6 @@ def _preview(found: Json) -> str:
         "only_in_history": "Left, as past versions of memories that do not match: {:,}",
     }
     lines += [remark.format(found[name]) for name, remark in remarks.items() if found[name]]
+    if found["whole_project"]:
+        lines.append(one_line(f"The project {found['whole_project']} goes too, with its names"))
     return "\n".join(lines)

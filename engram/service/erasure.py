@@ -15,11 +15,12 @@ import orjson
 from buffer import durable, spool
 from buffer.errors import EngramError
 from buffer.home import Home
+from buffer.project import is_ref
 from buffer.redacted import publish, strings_in
 from buffer.wire import Json
 from engram.index.projection import Projection
 from engram.recall.library import Library
-from engram.service import redacting
+from engram.service import purged_projects, redacting
 from engram.service.purging import purge_derived
 from engram.service.registry import ERASERS, Erasure
 from engram.service.tracer import tracer
@@ -34,6 +35,7 @@ _MARK = "erased_through"
 _RECOGNISABLE_BYTES = 24  # of a text, in a file that was cut short
 _SAYING_FIELDS = ("text", "tags", "data", "key", "thread", "note")
 _TOMBSTONES = "FROM events WHERE type = 'purged' AND seq > ? AND seq <= ?"
+_PURGED_PROJECTS = f"SELECT 1 FROM events WHERE {purged_projects.TOMBSTONES} AND seq > ?"
 _ERASED_VERSIONS = """
 SELECT value FROM events AS stone, json_each(stone.body, '$.targets')
 WHERE stone.type = 'purged' AND stone.seq > ?
@@ -43,12 +45,18 @@ AND NOT EXISTS (SELECT 1 FROM events WHERE events.id = value AND body ->> 'text'
 
 async def erase_what_is_due(service: Service) -> None:
     """Its mark moves last, so what a crash interrupted is finished at the next start."""
+    if await service.log.value(_PURGED_PROJECTS, 0):
+        await _catch_up_index(service)  # most of the way, before writes have to wait
+        await purged_projects.settle(service)
     log, home, through = service.log, service.home, service.log.position
     unguarded = publish(home, log.redactions.published())  # writers did not know them all so far
     done = await log.mark(_MARK) or 0
     redact = bool(await log.value(f"SELECT 1 FROM events WHERE {REDACTIONS} AND seq > ?", done))
     redact = redact or unguarded
-    if not redact and not await log.value(f"SELECT 1 {_TOMBSTONES}", done, through):
+    of_projects = await log.value(_PURGED_PROJECTS, done)
+    if not (redact or of_projects) and not await log.value(
+        f"SELECT 1 {_TOMBSTONES}", done, through
+    ):
         return
     await asyncio.shield(service.drainer.request())
     await _catch_up_index(service)
@@ -61,15 +69,18 @@ async def erase_what_is_due(service: Service) -> None:
         await purged_keys.publish(log)
         ids = {id_ for (id_,) in await log.rows(_ERASED_VERSIONS, done)}
     texts = {body["text"] for body in bodies if "text" in body}
-    await asyncio.to_thread(_clear_spool, home, Erasure(ids, texts))
+    names = {name for body in bodies for name in body.get(purged_projects.NAMES, ())}
+    await asyncio.to_thread(_clear_spool, home, Erasure(ids, texts), names)
+    if names:
+        await asyncio.to_thread(purged_projects.clear_notes, home, names)
     await _catch_up_index(service)
     await service.indexer.write(Projection.wipe_free_space)
     await service.indexer.read(lambda library: library.searcher.refresh())
-    await _clear_traces(service, ids, bodies, redact=redact)
+    await _clear_traces(service, ids, bodies, names, redact=redact)
     secrets = await asyncio.to_thread(redacting.mask_files, service) if redact else set()
     for erase in ERASERS:
-        await erase(service, Erasure(ids | redacted, texts | secrets))
-    if (purged or redact) and os.path.exists(home.daemon_log):
+        await erase(service, Erasure(ids | redacted, texts | secrets | names))
+    if (purged or redact or names) and os.path.exists(home.daemon_log):
         os.truncate(home.daemon_log, 0)
         durable.remove(f"{home.daemon_log}.1")
     async with service.writer.exclusive():
@@ -88,17 +99,20 @@ async def _catch_up_index(service: Service) -> None:
 
 
 async def _clear_traces(
-    service: Service, ids: set[str], bodies: list[Json], *, redact: bool
+    service: Service, ids: set[str], bodies: list[Json], names: set[str], *, redact: bool
 ) -> None:
     def words_now_gone(library: Library) -> list[str]:
         said = strings_in(
             [body[name] for body in bodies for name in _SAYING_FIELDS if name in body]
+            + [name for name in names if not is_ref(name) and "/" not in name]
         )
         words = {word.lower() for text in said for word in TELLING_WORD.findall(text)}
         held = "SELECT 1 FROM words WHERE words MATCH ? LIMIT 1"
         return [word for word in words if not sqlite.value(library.db, held, f'"{word}"')]
 
     def clear(traces: Traces) -> None:
+        if names:
+            traces.purge_project(names, purged_projects.mentions(names), time.time())
         traces.purge(ids, gone, time.time())
         if redact:
             traces.rewrite(service.log.redactions.text, "query", "agent", "project")
@@ -108,11 +122,12 @@ async def _clear_traces(
     await tracer(service).use(clear)
 
 
-def _clear_spool(home: Home, erasure: Erasure) -> None:
+def _clear_spool(home: Home, erasure: Erasure, projects: set[str]) -> None:
     """Files that were set aside, or abandoned half written, lose the lines that hold the text."""
     signs = [each.encode() for each in erasure.ids]
     signs += [b'"' + orjson.dumps(text)[1:][:_RECOGNISABLE_BYTES] for text in erasure.texts]
     signs += [text.encode() for text in erasure.texts if len(text) >= _RECOGNISABLE_BYTES]
+    places = [orjson.dumps({part: name})[1:-1] for name in projects for part in ("name", "ref")]
     partial = [p for p in spool.files_in(home.spool) if p.endswith(durable.PARTIAL_SUFFIX)]
     for path in spool.rejected(home) + partial:
         try:
@@ -121,6 +136,7 @@ def _clear_spool(home: Home, erasure: Erasure) -> None:
         except FileNotFoundError:
             continue
         kept = [line for line in lines if not any(sign in line for sign in signs)]
+        kept = [line for line in kept if not any(place in line.lower() for place in places)]
         if len(kept) == len(lines):
             continue
         if path in partial:

@@ -48,6 +48,7 @@ class Admission:
         self._projects = projects
         self._refs: dict[tuple[str, ...], str] = {}
         self.aliases: list[Json] = []
+        self.met_purged = False
         self.events: list[Json] = []
         self.repeats: list[tuple[str, str]] = []
         self.memories = MemoriesAtHand(log, tails, self.events)
@@ -169,6 +170,7 @@ class Admission:
         return result
 
     def _refuse_purged(self, draft: Json, reason: str, quietly: bool) -> Json:
+        self.met_purged = True
         if not quietly:
             raise Refused(reason)
         trust = draft["body"]["trust"]

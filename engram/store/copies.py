@@ -86,7 +86,8 @@ def refresh(home: Home, *, afresh: bool) -> None:
             return
         with closing(log_format.open_copy(path)) as copy:
             if not _tip(copy)[0]:
-                _note_clean_through(copy, log, _tip(log))
+                _take_origins(copy, log)
+                _note_clean_through(copy, _tip(log))
             while rows := log_format.page_of(log, _ROWS_AFTER, _tip(copy)[0]):
                 rows = _masked(rows, rewrites.bearing_on(log, ()))
                 try:
@@ -135,17 +136,24 @@ def _clean(copy: apsw.Connection, log: apsw.Connection) -> None:
     for page in rewrites.pages(log, done[0] if _holds(log, done) else 0):
         page.apply_to(copy)
         thorough = thorough or page.thorough
+    _take_origins(copy, log)
     if thorough:  # page splits can leave copies that secure_delete does not reach
         copy.execute("VACUUM")
-    _note_clean_through(copy, log, through)
+    _note_clean_through(copy, through)
 
 
-def _note_clean_through(copy: apsw.Connection, log: apsw.Connection, tip: Tip) -> None:
+def _take_origins(copy: apsw.Connection, log: apsw.Connection) -> None:
+    """Without the refs that the log has dropped, which are those of purged projects."""
     with copy:
+        held = (set(db.execute(rewrites.SELECT_ORIGINS)) for db in (copy, log))
+        copy.executemany("DELETE FROM origins WHERE project = ?", set.difference(*held))
         origins = log.execute("SELECT * FROM origins")
         copy.executemany("INSERT OR IGNORE INTO origins VALUES (?, ?, ?)", origins)
-        note = "INSERT OR REPLACE INTO marks VALUES ('clean_through', ?)"
-        copy.execute(note, (orjson.dumps(tip).decode(),))
+
+
+def _note_clean_through(copy: apsw.Connection, tip: Tip) -> None:
+    note = "INSERT OR REPLACE INTO marks VALUES ('clean_through', ?)"
+    copy.execute(note, (orjson.dumps(tip).decode(),))
 
 
 def _tip(db: apsw.Connection) -> Tip:

@@ -23,7 +23,7 @@ from engram.store.lineage import (
     VERSION_TYPES,
 )
 from engram.store.log_format import PAGE, PAGE_CHARACTERS
-from engram.store.projects import ALIAS_TYPE
+from engram.store.projects import ALIAS_TYPE, PROJECT_PURGED
 from engram.store.redaction import (
     REDACTED_TYPE,
     REDACTION_TYPE,
@@ -51,7 +51,7 @@ def checked(event: Json) -> Json:
         raise Refused("the event's type or trust is malformed")
     for name in body.keys() & {"at", "expires"}:
         check_stamp(body[name], name)
-    if event_type == ALIAS_TYPE:
+    if event_type == ALIAS_TYPE and body:  # that of a purged project is blank
         refs = body.get("refs")
         if not (isinstance(refs, list) and refs and all(map(is_ref, refs))):
             raise Refused("the project alias has no valid refs")
@@ -62,7 +62,7 @@ def checked(event: Json) -> Json:
     of_a_memory = event_type in _OF_A_MEMORY or "memory" in body
     if of_a_memory and not is_id(body.get("memory")):
         raise Refused("the event names no memory")
-    if event_type in (*_TARGETING_TYPES, REJECTION_TYPE) and "targets" not in body:
+    if event_type in (*_TARGETING_TYPES, REJECTION_TYPE, PROJECT_PURGED) and "targets" not in body:
         raise Refused(f"the {event_type} event has no targets")
     if event_type == "feedback" and not all(
         isinstance(body.get(name, ""), str) for name in ("vote", "note")

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from buffer.project import Place
     from buffer.wire import Json
 
-ALIAS_TYPE = "project_alias"
+ALIAS_TYPE, PROJECT_PURGED = "project_alias", "project_purged"
 
 
 class Ambiguous(Refused):
@@ -38,6 +38,15 @@ class Project:
     def is_repository(self) -> bool:
         return not self.ref.startswith("name:")
 
+    @property
+    def spellings(self) -> set[str]:
+        """Its name, refs, remotes and paths, case-folded."""
+        found = {self.name, *self.refs}
+        for ref in self.stored_refs:
+            place = ref.split(":", 2 if ref.startswith("dir:") else 1)[-1].removesuffix("/.git")
+            found |= {place, "/".join(place.split("/")[-2:]), short_name(ref)}
+        return {each.casefold() for each in found}
+
     def answers_to(self, typed: str) -> bool:
         """A ref, or any ending of one: `acme/api`, `github.com/acme/api`, a former name."""
         paths = (ref.casefold().removesuffix("/.git") for ref in self.stored_refs)
@@ -51,7 +60,8 @@ class Projects:
             self.apply(alias)
 
     def apply(self, alias: Json) -> None:
-        refs = alias["body"]["refs"]
+        if not (refs := alias["body"].get("refs")):  # its project was purged
+            return
         joined = [self._by_ref[ref] for ref in refs if ref in self._by_ref]
         names = [project.named for project in joined if project.named]
         if "name" in alias["body"]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 
 import apsw
 import orjson
@@ -15,6 +16,7 @@ from engram.store.authority import confirmed_ids
 from engram.store.lineage import blanked, fold
 from engram.store.log import listed
 from engram.store.log_format import PAGE, SELECT_EVENTS
+from engram.store.projects import ALIAS_TYPE, PROJECT_PURGED
 from engram.store.redaction import (
     OWN_MARK,
     REDACTION_TYPE,
@@ -26,7 +28,7 @@ from engram.store.redaction import (
 )
 from engram.store.sqlite import IN_LIST
 
-TYPES = ("purged", REDACTION_TYPE, REJECTION_TYPE)
+TYPES = ("purged", REDACTION_TYPE, REJECTION_TYPE, PROJECT_PURGED)
 SELECT_ORIGINS = "SELECT DISTINCT project FROM origins"
 RENAME_ORIGIN = "UPDATE OR REPLACE origins SET project = ?2 WHERE project = ?1"
 _IS_REWRITE = f"+type IN {TYPES}"
@@ -49,12 +51,15 @@ class Rewrites:
         self.erasing: set[str] = set()  # versions to blank, whoever confirmed them
         self.expired_by = ""  # a time that is known to have come
         self.tombstones = by_memory(event for event in self.events if event["type"] == "purged")
+        of_projects = (event for event in self.events if event["type"] == PROJECT_PURGED)
+        self.aliases = {id_ for stone in of_projects for id_ in stone["body"]["targets"]}
         self._stored = stored
 
     @property
     def thorough(self) -> bool:
         """Whether a person wants text gone, as against its having expired."""
-        return bool(self.redactions) or any(event["body"].get("whole") for event in self.events)
+        whole = any(event["body"].get("whole") for event in self.events)
+        return whole or bool(self.redactions or self.aliases)
 
     def applied(self, events: Sequence[Json]) -> list[Json]:
         events, redactions = list(events), self.redactions
@@ -69,6 +74,7 @@ class Rewrites:
         known = [stone for each in purged for stone in self.tombstones[each]]
         expired = {e["id"] for e in of_purged if e["body"].get("expires", "~") <= self.expired_by}
         going = to_blank(of_purged, known + self._stored(purged), self.erasing | expired)
+        going.update(e["id"] for e in events if e["type"] == ALIAS_TYPE and e["id"] in self.aliases)
         return [blanked(event) if event["id"] in going else event for event in events]
 
     def changed(self, events: Sequence[Json]) -> list[Json]:
@@ -78,7 +84,8 @@ class Rewrites:
     def apply_to(self, db: apsw.Connection) -> None:
         """Rewrite the rows of a log that no daemon serves."""
         of_memory = f"{SELECT_EVENTS} WHERE memory = ?"
-        covered = (sqlite.rows(db, of_memory, memory) for memory in self.tombstones)
+        aliases = sqlite.rows(db, log_format.SELECT_ALIASES) if self.aliases else []
+        covered = chain([aliases], (sqlite.rows(db, of_memory, each) for each in self.tombstones))
         with db:
             for page in log_format.pages(db) if self.redactions else covered:
                 db.execute(checksums.SET_BODIES, (checksums.rows(self.changed(_parsed(page))),))

@@ -15,6 +15,7 @@ import orjson
 
 from buffer import clock, policy
 from buffer.errors import Unavailable
+from buffer.project import place_of
 from buffer.wire import Json
 from engram.store import free_space, raw_rows, sqlite, wal
 from engram.store.log import listed
@@ -25,6 +26,7 @@ MOST_TRACES = 100_000
 PURGED = "[purged]"
 TELLING_WORD = re.compile(r"\w{4,}")
 _MOST_RECALLED = 2000
+_PROJECT = "project "  # sets a name apart from the purged words
 _SCHEMA = f"""
 CREATE TABLE traces (
     seq INTEGER PRIMARY KEY,
@@ -125,7 +127,8 @@ class Traces:
             (
                 *(trace.time, clean(trace.agent), trace.operation),
                 self._without_purged_words(clean(trace.query)),
-                *(trace.project and clean(trace.project), trace.verdict, listed(trace.hits)),
+                trace.project and self._unless_purged(clean(trace.project)),
+                *(trace.verdict, listed(trace.hits)),
             )
             for trace in traces
         ]
@@ -200,6 +203,12 @@ class Traces:
         if words:
             self.rewrite(self._without_purged_words, "query")
 
+    def purge_project(self, names: Collection[str], mention: re.Pattern[str], now: float) -> None:
+        """Later traces lose the names too, as they do purged words."""
+        self.purge([], [f"{_PROJECT}{name}" for name in names], now)
+        self.rewrite(self._unless_purged, "project")
+        self.rewrite(lambda query: mention.sub("[…]", query), "query")
+
     def rewrite(self, change: Callable[[str], str], *columns: str) -> None:
         self._db.create_scalar_function("changed", lambda *row: row[0] and change(str(row[0])), 1)
         for name in columns:
@@ -213,11 +222,21 @@ class Traces:
     def _load_purged_words(self) -> None:
         self._purged = {row[0] for row in self._db.execute("SELECT checksum FROM purged_words")}
 
+    def _unless_purged(self, project: str) -> str:
+        place = place_of(project) if self._purged and _is_folder(project) else None
+        names = (project, *(place or {}).values())
+        purged = any(_checksum(f"{_PROJECT}{name}") in self._purged for name in names)
+        return PURGED if purged else project
+
     def _without_purged_words(self, query: str) -> str:
         def shown(word: re.Match[str]) -> str:
             return "[…]" if _checksum(word[0]) in self._purged else word[0]
 
         return TELLING_WORD.sub(shown, query) if self._purged else query
+
+
+def _is_folder(typed: str) -> bool:
+    return os.path.isabs(typed) and os.path.isdir(typed)
 
 
 def _checksum(word: str) -> int:

@@ -65,9 +65,9 @@ class Writer:
         self._tails.drop(memories_of(events))
         events, blanking = await self._with_purges(events, set(erasing))
         added = await self._log.append(events, blanking=blanking)
-        aliases = [event for event in events if event["type"] == ALIAS_TYPE]
-        for alias in await self._log.without_redacted_secrets(aliases):
-            self._projects.apply(alias)
+        if aliases := [event["id"] for event in events if event["type"] == ALIAS_TYPE]:
+            for alias in await self._log.events(f"id {IN_LIST} ORDER BY seq", listed(aliases)):
+                self._projects.apply(alias)  # as stored, which may be masked or blank
         await self._committed(events)
         return added
 
@@ -76,9 +76,20 @@ class Writer:
         self._tails.drop(memories_of([*events, *notices]))
         await self._log.rewrite(events, notices)
         if any(event["type"] == ALIAS_TYPE for event in events):
-            stored = await self._log.events(f"type = '{ALIAS_TYPE}'")
-            self._projects.start_over([*stored, *self._unsaved_aliases])
+            await self._load_projects()
         self._on_commit()
+
+    async def _load_projects(self) -> None:
+        stored = await self._log.events(f"type = '{ALIAS_TYPE}'")
+        self._projects.start_over([*stored, *self._unsaved_aliases])
+
+    async def _drop_unused_aliases(self, events: Sequence[Json]) -> None:
+        """A write that is turned away as purged must not bring back its project's name."""
+        refs = {event["body"]["project"] for event in events if "project" in event["body"]}
+        used = {each for ref in refs for each in self._projects.of(ref).refs}
+        aliases = self._unsaved_aliases
+        aliases[:] = [alias for alias in aliases if alias["body"]["refs"][0] in used]
+        await self._load_projects()
 
     async def _with_purges(
         self, events: Sequence[Json], erasing: set[str], among: list[str] | None = None
@@ -120,6 +131,8 @@ class Writer:
                 # Admission has seen the tombstones of every memory but the new ones.
                 new = [e["id"] for e in events if e["id"] == e["body"]["memory"]]
                 events, _ = await self._with_purges(events, set(), new)
+            if admission.met_purged and admission.aliases:
+                await self._drop_unused_aliases(events)
             events = [*admission.aliases, *events]
             added = await self._log.append(events, admission.repeats)
         except Exception as failure:

@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from buffer.caller import CONFIRMED
 from buffer.errors import Forbidden, NotFound, Refused
+from buffer.project import typed_place
 from buffer.wire import Json
 from engram.recall import params as read
 from engram.recall.filters import Filters
 from engram.recall.library import Library
+from engram.service import purged_projects
 from engram.service.features.forgetting import forgetting, restoring
 from engram.service.forgetting_derived import reaching_derived
 from engram.service.purging import AGENT_MAY_NOT, Purge, derived_from
@@ -57,6 +59,9 @@ class _Selection:
         filters.conditions = [each for each in filters.conditions if each[0] not in unasked]
         ((where, self._bindings),) = filters.sql()
         self._where = f"{where} AND state {_STATES[action]}"
+        whole = action == "purge" and given.keys() == {"project"}
+        typed = read.text(given, "project") if whole else None
+        self.whole_project = service.projects.at(typed_place(typed)) if typed else None
         self._service = service
         self._through = params.get("through")
         self.through = 0
@@ -133,6 +138,7 @@ async def matches(service: Service, request: Request) -> Json:
         "projects": dict(projects.most_common()),
         "sample": list(sample.values()),
         "through": selection.through,
+        "whole_project": selection.whole_project and selection.whole_project.name,
     }
 
 
@@ -200,6 +206,8 @@ async def purge_matching(service: Service, request: Request) -> Json:
         async for page in selection.pages():
             await purge.add({match.memory for match in page})
             count += len(page)
+        if selection.whole_project:
+            await purged_projects.purge(service, selection.whole_project)
     finally:
         places = await purge.finish()
     return {"status": "purged", "count": count, "derived": purge.derived, "beyond_reach": places}

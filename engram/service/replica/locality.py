@@ -9,6 +9,7 @@ import orjson
 
 from buffer.config import Config
 from buffer.errors import Refused
+from buffer.events import key_id
 from buffer.home import Home
 from buffer.observation import parse_kind
 from buffer.project import typed_place
@@ -16,8 +17,9 @@ from buffer.wire import Json
 from engram.service.barred_commands import Bars
 from engram.store import log_format, rewrites, sqlite
 from engram.store.log import listed
-from engram.store.projects import ALIAS_TYPE, Projects
+from engram.store.projects import ALIAS_TYPE, PROJECT_PURGED, Projects
 
+KEPT_LOCAL = "local"  # in `origins`, in place of the ref of a purged project that was kept local
 _DEFAULTS = {"local_kinds": ["command"], "local_projects": []}
 _LOCAL_MEMORIES = """
 WITH asked AS (SELECT value FROM json_each(?1))
@@ -42,14 +44,18 @@ class Locality:
 
     @property
     def rules(self) -> str:
-        return orjson.dumps([self.kinds, self.projects]).decode()
+        """A digest, since it is stored and a project's name may be purged."""
+        return key_id(None, orjson.dumps([self.kinds, self.projects]).decode())
+
+    def local_refs(self, log: apsw.Connection) -> set[str]:
+        return {KEPT_LOCAL}.union(*self._refs(log).values())
 
     def split(self, log: apsw.Connection, events: Sequence[Json]) -> tuple[list[Json], list[Json]]:
         """What may leave, and the purges of what may not.
 
         Those are for a replica that holds the memory already, from before it was kept local.
         """
-        refs = set[str]().union(*self._refs(log).values())
+        refs = self.local_refs(log)
         asked = listed(rewrites.memories_of(events))
         rows = sqlite.rows(log, _LOCAL_MEMORIES, asked, listed(self.kinds), listed(refs))
         local = {memory for (memory,) in rows}
@@ -59,10 +65,12 @@ class Locality:
         shared, purges = [], []
         for event in events:
             body = event["body"]
-            if body.get("memory") in local:
+            if body.get("memory") in local or event["type"] == PROJECT_PURGED:
                 if event["type"] in rewrites.TYPES:
                     purges.append(event)
-            elif event["type"] != ALIAS_TYPE or refs.isdisjoint(body["refs"]):
+            elif event["type"] != ALIAS_TYPE or (
+                body and not body.get("kept") and refs.isdisjoint(body["refs"])
+            ):
                 shared.append(event)
         return shared, purges
 
@@ -73,7 +81,7 @@ class Locality:
         """A name keeps back every project that answers to it, or ever did."""
         if not self._places:
             return {}
-        aliases = log_format.aliases(log)
+        aliases = [alias for alias in log_format.aliases(log) if alias["body"]]
         projects = Projects(aliases)
         named = [(a["body"].get("name", "").casefold(), a["body"]["refs"][0]) for a in aliases]
         masked = rewrites.bearing_on(log, ()).redactions.text  # a redaction can change a name

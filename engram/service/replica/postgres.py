@@ -174,7 +174,14 @@ class Replica:
     def _of_known_memories(self, events: list[Json]) -> list[Json]:
         select = "SELECT DISTINCT memory FROM engram_events WHERE memory"
         known = {memory for (memory,) in self._among(select, rewrites.memories_of(events))}
-        return [event for event in events if event["body"]["memory"] in known]
+        aliases = self._among("SELECT id FROM engram_events WHERE id", [*Rewrites(events).aliases])
+        known.update(id_ for (id_,) in aliases)
+        return [
+            event
+            for event in events
+            if event["body"].get("memory") in known
+            or not known.isdisjoint(Rewrites([event]).aliases)
+        ]
 
     def _missing(self, events: list[Json]) -> list[Json]:
         """A confirmed event also takes the place of its copy that an import demoted."""
@@ -194,6 +201,7 @@ class Replica:
         earlier = self._among(f"{select} rewrites AND memory", rewrites.memories_of(events))
         earlier += self._rows(f"{select} rewrites AND memory IS NULL")
         fresh = self._rewrites(events, events)
+        self._update(fresh.changed(_readable(self._among(f"{select} id", [*fresh.aliases]))))
         if fresh.redactions:
             after = 0
             while page := self._rows(_PAGE, after):

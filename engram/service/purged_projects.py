@@ -1,0 +1,148 @@
+"""Erasing a project's own names, once it is purged whole.
+
+Its tombstone names its aliases, which go blank everywhere. A home where memories of it remain has
+them again as `kept` aliases, which do not sync, until the last of those memories is erased.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Collection, Iterable
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from buffer import durable
+from buffer.errors import Refused
+from buffer.events import new_event
+from buffer.home import Home
+from buffer.project import place_of
+from buffer.wire import Json
+from engram.service.replica.locality import KEPT_LOCAL, Locality
+from engram.snapshot import cache
+from engram.store import log_format, rewrites, sqlite
+from engram.store.lineage import blanked
+from engram.store.projects import ALIAS_TYPE, PROJECT_PURGED, Project, Projects
+from scanners import ledger
+
+if TYPE_CHECKING:
+    from engram.service.core import Service
+
+TOMBSTONES = f"memory IS NULL AND +type = '{PROJECT_PURGED}'"
+NAMES = "project_names"  # in a purged body, for the erasers of other files
+_ALIASES = f"type = '{ALIAS_TYPE}' AND body ->> 'refs' IS NOT NULL ORDER BY seq"
+
+
+@dataclass
+class _Plan:
+    blanking: list[Json] = field(default_factory=list)
+    keeping: list[Json] = field(default_factory=list)
+    gone: list[Project] = field(default_factory=list)
+    names: set[str] = field(default_factory=set)
+    unnamed: list[Json] = field(default_factory=list)  # by any tombstone so far
+
+
+async def purge(service: Service, project: Project) -> None:
+    async with service.writer.exclusive():
+        aliases = _of(project, await service.log.events(_ALIASES))
+        await service.writer.append([_tombstone(aliases)])
+
+
+async def settle(service: Service) -> None:
+    """Bring the aliases in line with the tombstones, and with the memories that there are."""
+    log = service.log
+    async with service.writer.exclusive():
+        await service.indexer.worker.finish()
+        refs = "SELECT DISTINCT project FROM versions"
+        in_use = {ref for (ref,) in await service.indexer.read(lambda it: sqlite.rows(it.db, refs))}
+        erased = {ref for (ref,) in await log.rows(rewrites.SELECT_ORIGINS)}
+        # A memory may arrive from a home that had not heard of the purge, and so sent no alias.
+        known = {ref for project in service.projects.all() for ref in project.refs}
+        if strays := (in_use | erased) - known - {"", KEPT_LOCAL}:
+            await service.writer.append([_kept({"refs": [ref]}) for ref in strays])
+        plan = _plan(await log.events(_ALIASES), await log.events(TOMBSTONES), in_use)
+        if plan.blanking:
+            await _carry_out(service, plan)
+
+
+def _plan(aliases: list[Json], stones: list[Json], in_use: set[str]) -> _Plan:
+    purged = {id_: stone["time"] for stone in stones for id_ in stone["body"]["targets"]}
+    projects, plan = Projects(aliases), _Plan()
+    marked = (each for each in aliases if each["id"] in purged or each["body"].get("kept"))
+    for project in {projects.of(each["body"]["refs"][0]) for each in marked}:
+        own = _of(project, aliases)
+        if in_use.isdisjoint(project.refs):
+            plan.gone.append(project)
+            plan.names |= project.spellings | {e["body"].get("name", "").casefold() for e in own}
+        else:
+            when = max(purged.get(each["id"], "") for each in own)
+            older = {e["id"] for e in own if e["time"] <= when and not e["body"].get("kept")}
+            own = [each for each in own if each["id"] in purged or each["id"] in older]
+            plan.keeping += [_kept(each["body"]) | {"time": each["time"]} for each in own]
+        plan.blanking += own
+    plan.unnamed = [each for each in plan.blanking if each["id"] not in purged]
+    for other in set(projects.all()).difference(plan.gone):
+        plan.names -= other.spellings
+    return plan
+
+
+async def _carry_out(service: Service, plan: _Plan) -> None:
+    log = service.log
+    # Also if the first names them all: it has this home's other files cleared, even after a crash.
+    stones = [_tombstone(plan.blanking)] if plan.unnamed or plan.gone else []
+    if plan.gone:
+        log.purged_bodies.hold(stones[0]["id"], [{NAMES: sorted(plan.names - {""})}])
+        refs = {ref for project in plan.gone for ref in project.refs}
+        local = _kept_local(service.home, refs)
+        for ref in refs:
+            await log.rows(rewrites.RENAME_ORIGIN, ref, KEPT_LOCAL if ref in local else "")
+    await service.writer.rewrite(list(map(blanked, plan.blanking)), [*stones, *plan.keeping])
+
+
+def _kept_local(home: Home, refs: set[str]) -> set[str]:
+    try:
+        with closing(log_format.open_for_reading(home.log)) as log:
+            return Locality(home).local_refs(log)
+    except Refused:  # settings that cannot be read may have meant any of them
+        return refs
+
+
+def _of(project: Project, aliases: list[Json]) -> list[Json]:
+    return [alias for alias in aliases if alias["body"]["refs"][0] in project.refs]
+
+
+def _tombstone(aliases: list[Json]) -> Json:
+    return new_event(PROJECT_PURGED, {"targets": [alias["id"] for alias in aliases]})
+
+
+def _kept(body: Json) -> Json:
+    return new_event(ALIAS_TYPE, body | {"kept": True})
+
+
+def mentions(names: Iterable[str]) -> re.Pattern[str]:
+    """Any of the names as whole words, however a path or a tool has spelled what joins them."""
+    longest_first = sorted(names, key=len, reverse=True)
+    words = (re.findall(r"[^\W_]+", name) or [re.escape(name)] for name in longest_first)
+    either = "|".join(r"[\W_]+".join(each) for each in words)
+    return re.compile(rf"(?<![^\W_])(?:{either})(?![^\W_])", re.IGNORECASE)
+
+
+def clear_notes(home: Home, names: Collection[str]) -> None:
+    """Of where scans and snapshots have been. That costs only reading something again."""
+    durable.remove(cache.path(home))
+    if not os.path.exists(home.path("scans", "ledger.db")):
+        return
+    with ledger.opened(home, dry_run=False, on_wait=lambda: None) as notes:
+        roots = [
+            root
+            for (root,) in notes.rows("SELECT path FROM folders")
+            if any(ref.casefold() in names for ref in (place_of(root) or {}).values())
+        ]
+        mention = mentions([*names, *roots])
+        for table, key in (("cursors", "unit"), ("folders", "path"), ("documents", "thread")):
+            for row in notes.rows(f"SELECT * FROM {table}"):
+                texts = (each.decode() if isinstance(each, bytes) else each for each in row)
+                if any(isinstance(each, str) and mention.search(each) for each in texts):
+                    notes.rows(f"DELETE FROM {table} WHERE {key} = ?", row[0])
+        notes.rows("COMMIT; VACUUM; PRAGMA wal_checkpoint(TRUNCATE); BEGIN")
