@@ -17,6 +17,7 @@ from buffer.errors import Forbidden, NotFound, Refused
 from buffer.observation import draft
 from buffer.save import save
 
+SEEDS = range(int(os.environ.get("MODEL_SEEDS", "2")))
 STEPS = 150
 WEIGHTS = {
     "emit": 8,
@@ -34,6 +35,12 @@ WEIGHTS = {
     "import_old": 1,
     "check": 8,
 }
+
+
+def await_index(box):
+    """A read waits a second at most, which a loaded machine can pass."""
+    while box.call("status")["index"]["pending"]:
+        box.call("recent")
 
 
 @dataclass
@@ -187,7 +194,7 @@ class Run:
 
     def check(self):
         self.box.call("drain-spool")
-        self._await_index()
+        await_index(self.box)
         shown = [memory for memory in self.memories if memory.shown]
         hits = self.box.call("recent", limit=100)["hits"]
         assert sorted((h["text"], h["trust"] == "confirmed", h["project"]) for h in hits) == sorted(
@@ -202,11 +209,6 @@ class Run:
             found = [hit["text"] for hit in self.box.call("search", query=text)["hits"]]
             assert (text in found) == (memory.shown and text == memory.head.text)
         self._check_erased()
-
-    def _await_index(self):
-        """A read waits a second at most, which a loaded machine can pass."""
-        while self.box.call("status")["index"]["pending"]:
-            self.box.call("recent")
 
     def _check_erased(self):
         texts = [text for memory in self.memories if memory.purged for text in memory.texts]
@@ -252,7 +254,7 @@ class Run:
         return added
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("MODEL_SEEDS", "2"))))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_random_operations_agree_with_the_model(seed, box, other_box):
     run = Run(seed, box, other_box())
     for _ in range(STEPS):
