@@ -12,16 +12,19 @@ from engram.service.features.writing import store
 from engram.store import sqlite
 from engram.store.lineage import CURRENT, FORGOTTEN, Lineage, fold
 from engram.store.log import listed
+from engram.store.promotions import ENGRAM
 
 if TYPE_CHECKING:
     from engram.service.core import Service
 
 _DRAFTS_A_COMMIT = 200
 # Unlike what a person forgot, a retired section comes back when its file has it again.
-_RETIRED = {"agent": "engram", "trust": EVIDENCE, "retired": True}
+_RETIRED = {"trust": EVIDENCE, "retired": True}
 
 
-async def replace_documents(service: Service, by_thread: dict[str, list[Json]]) -> Json:
+async def replace_documents(
+    service: Service, by_thread: dict[str, list[Json]], agent: str = ENGRAM
+) -> Json:
     """Make each thread hold just these drafts, which have global keys. An empty list empties it.
 
     Counts the sections `stored`, `duplicate` and `retired`. It can be run again after a crash.
@@ -43,7 +46,11 @@ async def replace_documents(service: Service, by_thread: dict[str, list[Json]]) 
         changes = [
             change
             for memory, events in (await service.log.events_of(changing)).items()
-            for change in (_revive if memory in wanted else _retire)(memory, fold(events))
+            for change in (
+                _revive(memory, fold(events))
+                if memory in wanted
+                else _retire(memory, fold(events), agent)
+            )
         ]
         if changes:
             await service.writer.append(changes)
@@ -55,9 +62,9 @@ async def replace_documents(service: Service, by_thread: dict[str, list[Json]]) 
     return dict(counts)
 
 
-def _retire(memory: str, lineage: Lineage) -> list[Json]:
+def _retire(memory: str, lineage: Lineage, agent: str) -> list[Json]:
     targets = [version.id for version in lineage.in_state(CURRENT) if not version.forget_proposals]
-    body = {"memory": memory, "targets": targets, **_RETIRED}
+    body = {"memory": memory, "targets": targets, "agent": agent, **_RETIRED}
     return [new_event("forgotten", body)] if targets else []
 
 
@@ -69,5 +76,5 @@ def _revive(memory: str, lineage: Lineage) -> list[Json]:
         for event in version.forgotten_by
         if event in retirements
     ]
-    body = {"memory": memory, "targets": targets, "agent": "engram", "trust": EVIDENCE}
+    body = {"memory": memory, "targets": targets, "agent": ENGRAM, "trust": EVIDENCE}
     return [new_event("restored", body)] if targets else []

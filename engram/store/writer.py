@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from buffer import latest_time
 from buffer.errors import Refused
 from buffer.wire import Json
-from engram.store import purged_keys
+from engram.store import promotions, purged_keys
 from engram.store.admission import Admission
 from engram.store.lineage import VERSION_TYPES, blanked
 from engram.store.log import Log, listed
@@ -62,6 +62,8 @@ class Writer:
 
         The versions in `erasing` are blanked even if they are confirmed and no person said so.
         """
+        restored = await promotions.undone_by(events, self._log, set(erasing))
+        events = [*restored, *events]
         self._tails.drop(memories_of(events))
         events, blanking = await self._with_purges(events, set(erasing))
         added = await self._log.append(events, blanking=blanking)
@@ -69,7 +71,7 @@ class Writer:
             for alias in await self._log.events(f"id {IN_LIST} ORDER BY seq", listed(aliases)):
                 self._projects.apply(alias)  # as stored, which may be masked or blank
         await self._committed(events)
-        return added
+        return added - len(restored)
 
     async def rewrite(self, events: Sequence[Json], notices: Sequence[Json]) -> None:
         """Inside `exclusive`, too."""
@@ -133,7 +135,7 @@ class Writer:
                 events, _ = await self._with_purges(events, set(), new)
             if admission.met_purged and admission.aliases:
                 await self._drop_unused_aliases(events)
-            events = [*admission.aliases, *events]
+            events = [*admission.aliases, *await promotions.undone_by(events, self._log), *events]
             added = await self._log.append(events, admission.repeats)
         except Exception as failure:
             outcomes = [failure] * len(group)

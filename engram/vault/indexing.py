@@ -19,6 +19,7 @@ from buffer.policy import private
 from buffer.wire import Json
 from engram.service.documents import replace_documents
 from engram.store.log import listed
+from engram.store.promotions import ENGRAM, SOURCE
 from engram.store.sqlite import IN_LIST
 from engram.vault import files, mirror_file
 from engram.vault.files import Listing, Stamp
@@ -32,7 +33,6 @@ from scanners.keys import fingerprint
 if TYPE_CHECKING:
     from engram.service.core import Service
 
-SOURCE = "vault"
 _SECTIONS_A_BATCH = 500
 _READER = 2  # raise it to have every note read again
 
@@ -72,13 +72,13 @@ class Vaults(Watch):
                 return True
         return False
 
-    async def remove(self, root: str) -> int:
+    async def remove(self, root: str, agent: str | None) -> int:
         """Take its notes out of search, and count them."""
         async with self._lock:
             vault = _Vault(self.service, root)
             entries = await vault.ledger.entries()
             self._vaults.pop(root, None)
-            await vault.retire(entries)
+            await vault.retire(entries, agent or ENGRAM)
             folders = Folders(self.service.home)
             folders.vaults.pop(root, None)
             folders.save()
@@ -124,9 +124,10 @@ class _Vault:
             if (characters := dropped.get(self.ledger.name_of(path)))
         ]
 
-    async def retire(self, entries: dict[str, Entry]) -> None:
+    async def retire(self, entries: dict[str, Entry], agent: str = ENGRAM) -> None:
         if entries:
-            await replace_documents(self._service, {each.thread: [] for each in entries.values()})
+            emptied: dict[str, list[Json]] = {each.thread: [] for each in entries.values()}
+            await replace_documents(self._service, emptied, agent)
             await self.ledger.put({name: Entry(each.thread) for name, each in entries.items()})
 
     def _record(self, faults: list[str], **seen: object) -> None:

@@ -68,7 +68,8 @@ async def add(service: Service, request: Request) -> Json:
 @operation("remove-vault", LOCAL)
 async def remove(service: Service, request: Request) -> Json:
     path = _known_vault(Folders(service.home), read.required_text(request.params, "path"))
-    return {"path": path, "status": "removed", "notes": await vaults(service).remove(path)}
+    agent = request.signature["agent"] if request.by_known_agent else None
+    return {"path": path, "status": "removed", "notes": await vaults(service).remove(path, agent)}
 
 
 @operation("vaults", LOCAL)

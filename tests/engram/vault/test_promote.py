@@ -5,6 +5,7 @@ import yaml
 
 from buffer.errors import Forbidden, Refused
 from scanners.documents.markdown import split_front_matter
+from tests.engram.test_authority import AGENT, RULE, export_of
 from tests.sandbox import texts
 
 
@@ -113,3 +114,53 @@ def test_suggestions_are_what_has_earned_it(box, vault):
     assert box.engram("promote", "--suggest").stdout == (
         f"{useful[:8]}\tnote\t-\tmarked useful\totters hold hands\n"
     )
+
+
+def promoted_rule(box):
+    """The id of the section that stands for a confirmed memory."""
+    box.call("promote", ids=[remember(box, RULE, "confirmed")], person=True)
+    return box.call("recent")["hits"][0]["id"]
+
+
+def confirmed_texts(box):
+    return texts(box.call("recent", confirmed=True))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "engram purge --source vault --yes",
+        "engram forget --source vault --yes",
+        "engram vault remove {vault}",
+        "emit --replaces {section} anything",
+    ],
+)
+def test_confirmed_text_comes_back_when_an_agent_hides_its_note(box, vault, command):
+    box.call("promote", ids=[remember(box, "mere evidence")])
+    section = promoted_rule(box)
+    box.run(*command.format(vault=vault, section=section).split(), env=AGENT)
+    box.call("drain")
+    assert confirmed_texts(box) == [RULE]
+    assert "mere evidence" not in texts(box.call("recent"))
+
+
+@pytest.mark.parametrize("scratch_person", [False, True])
+def test_and_when_the_purge_comes_in_a_file(box, other_box, vault, scratch_person):
+    section = promoted_rule(box)
+    (scratch := other_box()).call("import", events=box.events(), person=scratch_person)
+    scratch.call("purge", id=section)
+    box.engram("import", export_of(scratch), env=AGENT)
+    assert texts(box.call("recent")) == confirmed_texts(box) == [RULE]
+
+
+@pytest.mark.parametrize("how", ["forget", "purge", "script's purge", "remove", "delete"])
+def test_a_person_or_their_script_may_hide_promoted_text(box, vault, how):
+    section = promoted_rule(box)
+    if how == "remove":
+        box.engram("vault", "remove", vault)
+    elif how == "delete":
+        next(vault.iterdir()).unlink()
+    else:
+        box.call(how.split()[-1], id=section, person="script" not in how)
+    box.call("drain")
+    assert texts(box.call("recent")) == []
