@@ -38,10 +38,10 @@ async def take_back(home: Home, log: Log, writer: Writer) -> None:
     """Before the first answer, or a log that went back in time would show what was purged since."""
     expected, found = log_format.expected_position(home.log), log.position
     displaced = home.path(log_format.DISPLACED)
-    await take_from_copy(displaced, writer)
+    await take_from_copy(displaced, log, writer)
     with suppress(EngramError, apsw.Error):  # the copies' job tries again, and reports it
         for stray in await asyncio.to_thread(copies.strays, home):
-            await take_from_copy(stray, writer)
+            await take_from_copy(stray, log, writer)
     if log.position < expected:
         await _take(remains.pages(home.index, expected), writer)
     if missing := max(expected, log.position) - found:
@@ -51,8 +51,11 @@ async def take_back(home: Home, log: Log, writer: Writer) -> None:
     acknowledged.note(home.log, log.position)
 
 
-async def take_from_copy(path: str, writer: Writer) -> None:
+async def take_from_copy(path: str, log: Log, writer: Writer) -> None:
     """A log that lost its WAL, or was replaced by an older one, is whole but short of events."""
+    if own := await asyncio.to_thread(copies.own_redactions_in, path):
+        async with writer.exclusive():  # first, or they would arrive as another home's
+            await log.claim_redactions(own)
     await _take(salvage.pages(path), writer)
 
 

@@ -212,6 +212,7 @@ def _take_file(log: apsw.Connection, path: str, findings: salvage.Findings | Non
         with suppress(apsw.Error, ValueError), closing(sqlite.open_untouched(path)) as source, log:
             rows = source.execute(f"SELECT * FROM {table}")
             log.executemany(f"INSERT OR IGNORE INTO {table} VALUES ({values})", rows)
+    copies.claim_redactions(log, copies.own_redactions_in(path))
     return added
 
 

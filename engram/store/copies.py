@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import time
-from contextlib import closing
+from collections.abc import Collection
+from contextlib import closing, suppress
 from typing import Any
 
 import apsw
@@ -14,6 +15,8 @@ from buffer import durable, spool
 from buffer.errors import Unavailable
 from buffer.home import Home
 from engram.store import checksums, incidents, log_format, rewrites, sqlite
+from engram.store.log import listed
+from engram.store.redaction import OWN_MARK
 from engram.store.rewrites import Rewrites
 
 KEPT = 3
@@ -93,6 +96,7 @@ def refresh(home: Home, *, afresh: bool) -> None:
                 try:
                     with copy:
                         copy.executemany(_INSERT, rows)
+                        claim_redactions(copy, _own_redactions(log))
                 except _UNUSABLE as error:
                     drop(home, path, checksums.damaged(path, error))
                     raise
@@ -113,6 +117,27 @@ def clean(home: Home) -> None:
                 ):  # the fault is the log's, and the copy precious
                     raise
                 drop(home, path, checksums.damaged(path, error))
+
+
+def own_redactions_in(path: str) -> set[str] | None:
+    """Those that this home's scripts made, by a copy or a damaged log. None if it cannot say."""
+    with suppress(apsw.Error), closing(sqlite.open_untouched(path)) as db:
+        return _own_redactions(db)
+    return None
+
+
+def claim_redactions(db: apsw.Connection, ids: Collection[str] | None) -> None:
+    """In a log that no daemon serves. The mark only grows, since either side may be the older."""
+    held = _own_redactions(db)
+    if ids is not None and (union := {*ids, *(held or ())}) != held:
+        db.execute("INSERT OR REPLACE INTO marks VALUES (?, ?)", (OWN_MARK, listed(union)))
+
+
+def _own_redactions(db: apsw.Connection) -> set[str] | None:
+    with suppress(ValueError, TypeError):  # absent or damaged: marks have no checksum
+        mark = sqlite.value(db, "SELECT value FROM marks WHERE name = ?", OWN_MARK)
+        return set(orjson.loads(mark))
+    return None
 
 
 def _masked(rows: list[Any], redactions: Rewrites) -> list[Any]:
@@ -137,6 +162,7 @@ def _clean(copy: apsw.Connection, log: apsw.Connection) -> None:
         page.apply_to(copy)
         thorough = thorough or page.thorough
     _take_origins(copy, log)
+    claim_redactions(copy, _own_redactions(log))
     if thorough:  # page splits can leave copies that secure_delete does not reach
         copy.execute("VACUUM")
     _note_clean_through(copy, through)

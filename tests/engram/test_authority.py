@@ -186,3 +186,22 @@ def test_a_log_that_is_rolled_back_regains_a_scripts_purge(box):
     box.engram("stop")
     (box.path / "log.db").write_bytes(before)
     assert (shown(box), box.waiting()) == ([], {})
+
+
+@pytest.mark.parametrize("fate", ["rolled back", "zeroed"])
+def test_a_scripts_redaction_stays_its_own_when_the_log_comes_from_the_copies(box, fate):
+    confirmed(box, "first has zebra-4417")
+    box.call("copy-log")
+    box.engram("stop")
+    before = (box.path / "log.db").read_bytes()
+    box.engram("redact", "--yes", stdin="zebra-4417")
+    box.call("copy-log")
+    box.engram("stop")
+    (box.path / "log.db").write_bytes(before if fate == "rolled back" else bytes(len(before)))
+    if fate == "zeroed":
+        box.engram("doctor", "--repair", code=None)
+    box.start()
+    confirmed(box, "second has zebra-4417")
+    box.call("finish-erasing")
+    assert shown(box) == ["first has [secret:redacted]", "second has [secret:redacted]"]
+    assert (box.waiting(), box.files_holding("zebra-4417")) == ({}, [])

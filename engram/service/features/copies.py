@@ -87,7 +87,7 @@ async def _replace_damaged(service: Service) -> None:
 
 async def _refresh(service: Service, strays: list[str]) -> None:
     for stray in strays:
-        await displacement.take_from_copy(stray, service.writer)
+        await displacement.take_from_copy(stray, service.log, service.writer)
         service.eraser.request()
     await asyncio.to_thread(copies.refresh, service.home, afresh=bool(strays))
 
