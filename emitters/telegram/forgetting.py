@@ -6,6 +6,7 @@ from telegram import CallbackQuery, Message
 
 from buffer.errors import Forbidden, NotFound, Refused
 from buffer.events import is_id
+from buffer.phrases import plural
 from buffer.wire import Json
 from emitters.telegram import incoming, receipts, recording, replies
 from emitters.telegram.replies import Buttons, Reply
@@ -35,11 +36,18 @@ def undo(visit: Visit, press: CallbackQuery, memory: str) -> list[Reply]:
 def restore(visit: Visit, press: CallbackQuery, version: str) -> list[Reply]:
     visit.require_owner()
     answer = visit.ask("restore", {"id": version})
-    return replies.rewrite(press, f"Restored {answer['id'][:8]}.")
+    return replies.rewrite(press, _done("Restored", answer))
 
 
 def _forgotten(visit: Visit, answer: Json) -> tuple[str, Buttons]:
     if answer["status"] == "proposed":
         return f"Proposed to forget {answer['id'][:8]}: {answer['note']}.", {}
     button = {"Restore": f"restore:{answer['id']}"} if visit.by_owner else {}
-    return f"Forgot {answer['id'][:8]}.", button
+    return _done("Forgot", answer), button
+
+
+def _done(verb: str, answer: Json) -> str:
+    count = answer.get("derived")
+    derived = f", with {plural(count, 'memory')} derived from it" if count else ""
+    note = f"; {answer['note']}" if "note" in answer else ""
+    return f"{verb} {answer['id'][:8]}{derived}{note}."

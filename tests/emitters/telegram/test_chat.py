@@ -205,3 +205,12 @@ def test_split_keeps_every_character_within_the_limit(text):
     parts = list(replies.split(text))
     assert "".join(parts) == text
     assert all(len(part.encode("utf-16-le")) <= 2 * 4096 for part in parts)
+
+
+def test_forget_and_restore_count_what_was_derived(phone):
+    (source,) = phone.box.save("Use walrus")
+    phone.box.save({"text": "walrus won", "data": {"derived_from": [source["id"]]}})
+    short = source["id"][:8]
+    (forgot,) = phone.send(f"/forget {short}")
+    assert f"Forgot {short}, with 1 memory derived from it." in forgot["text"]
+    assert f"Restored {short}, with 1 memory derived" in said(phone.press(forgot, "Restore"))

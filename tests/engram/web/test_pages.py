@@ -163,3 +163,11 @@ def test_the_chart_fits_any_count_and_number_of_authors():
 def test_an_excerpt_moves_to_the_match():
     before, marked, after = excerpt("filler " * 200 + "Retries back off", 100, "the retry (")
     assert (before[0], marked, after) == ("…", "Retries", " back off")
+
+
+def test_forget_and_restore_count_what_was_derived(box, person):
+    source, alone = (each["id"] for each in box.save("Use walrus", "Use tabs"))
+    box.save(*({"text": text, "data": {"derived_from": [source]}} for text in "ab"))
+    for action in ("do/forget", "do/restore"):
+        assert "with 2 derived memories" in person.post(action, id=source).texts(".outcome")[0]
+        assert "derived" not in person.post(action, id=alone).texts(".outcome")[0]
