@@ -1,7 +1,8 @@
 """How late it is known to be. Erasing by age goes by this, because a clock can be wrong.
 
 Time that passes while the daemon runs is proved at once. A jump, or a long time asleep or stopped,
-is proved once the clock has kept to it through two days of running.
+is proved once the clock has kept to it through two days of running. So is a new home's first
+reading, for whatever was written before it.
 """
 
 from __future__ import annotations
@@ -32,6 +33,13 @@ class ProvedTime:
     on_trial: float = 0  # a reading that is ahead of `proved`
     stood: float = 0  # for how many seconds of running the clock has not gone back behind it
     begun: bool = False  # whether the log has an event, whose time is the first that is proved
+    assumed: float = 0  # that first time, which was taken on trust
+    ran: float = 0  # seconds of running, in all
+
+    @property
+    def holds_from(self) -> float:
+        """`proved` says nothing of what was written earlier, perhaps by a better clock."""
+        return self.assumed if self.ran < _PROOF_SECONDS else 0
 
     def after(self, ran: float, now: float) -> ProvedTime:
         """The state once the daemon has run for `ran` more seconds, and the clock reads `now`."""
@@ -43,7 +51,11 @@ class ProvedTime:
         if now < on_trial or proved >= on_trial + stood:
             on_trial, stood = now, 0
         steady_since = self.steady_since if steady else now - _SLACK_SECONDS
-        return ProvedTime(now, min(proved, now), steady_since, on_trial, stood, self.begun)
+        proved = min(proved, now)
+        assumed = min(self.assumed, proved)
+        return ProvedTime(
+            now, proved, steady_since, on_trial, stood, self.begun, assumed, self.ran + ran
+        )
 
 
 async def tick(service: Service) -> ProvedTime:
@@ -57,8 +69,9 @@ async def tick(service: Service) -> ProvedTime:
         if not stored:
             state = replace(state, proved=state.seen)
         first = await log.value("SELECT time FROM events ORDER BY seq LIMIT 1")
-        if first and not state.begun:  # the clock may have been wrong from the start
-            state = replace(state, proved=min(clock.seconds(first), state.proved), begun=True)
+        if not state.begun:  # the clock may have been wrong from the start
+            start = min(clock.seconds(first), state.proved) if first else state.proved
+            state = replace(state, proved=start, assumed=start, begun=bool(first))
         if not log.damage:
             await log.set_mark(_MARK, orjson.dumps(asdict(state)).decode())
     return state

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 # Or else the clock has not jumped since the version was written, so its time has really passed.
 _EXPIRED = f"""
 SELECT document ->> 'memory', id FROM versions JOIN documents USING (seq)
-WHERE expires < {NEVER} AND expires <= ?1 AND (expires <= ?2 OR since BETWEEN ?3 AND expires)
+WHERE expires < {NEVER} AND expires <= ?1
+AND (expires <= ?2 AND since >= ?3 OR since BETWEEN ?4 AND expires)
 LIMIT 2000
 """
 
@@ -45,4 +46,5 @@ async def erase_expired(service: Service) -> None:
 
 
 def _expired(time: ProvedTime, library: Library) -> list[tuple[str, str]]:
-    return sqlite.rows(library.db, _EXPIRED, time.seen, time.proved, time.steady_since)
+    times = time.seen, time.proved, time.holds_from, time.steady_since
+    return sqlite.rows(library.db, _EXPIRED, *times)
