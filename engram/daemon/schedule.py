@@ -5,6 +5,7 @@ from __future__ import annotations
 from datetime import UTC, datetime, timedelta
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
+from apscheduler.triggers.interval import IntervalTrigger
 
 from buffer import policy
 from engram.service.core import Service
@@ -13,6 +14,13 @@ from engram.service.worker import Worker
 
 _FIRST_JOBS_AFTER = timedelta(seconds=2)  # the first search comes first
 _WARM_POLICY_AFTER = timedelta(seconds=30)  # so that no write has to wait for the vendor rules
+
+
+class _Every(IntervalTrigger):  # type: ignore[misc]
+    """Counts from now, or the scheduler would list every run that a jump of years has missed."""
+
+    def get_next_fire_time(self, _previous: datetime | None, now: datetime) -> datetime:
+        return now + timedelta(seconds=self.interval_length)
 
 
 class Schedule:
@@ -24,9 +32,8 @@ class Schedule:
         self._now = datetime.now(UTC)
         first = self._now + _FIRST_JOBS_AFTER
         for name, (_, seconds) in JOBS.items():
-            self._scheduler.add_job(
-                _request, "interval", [service.jobs[name]], seconds=seconds, next_run_time=first
-            )
+            every = _Every(seconds=seconds, timezone=UTC)
+            self._scheduler.add_job(_request, every, [service.jobs[name]], next_run_time=first)
         self._scheduler.add_job(policy.warm, "date", run_date=self._now + _WARM_POLICY_AFTER)
         self._scheduler.start()
 
