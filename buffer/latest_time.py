@@ -10,7 +10,14 @@ import time
 
 from buffer import clock
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from buffer.wire import Json
+
 _DIGITS = 20
+_SLACK_SECONDS = 300  # homes' clocks differ a little, and a write can be a while on its way
 _YEAR_9000 = 221_845_392_000_000_000  # a stamp has four digits for the year
 
 
@@ -23,6 +30,27 @@ def take_turn(folder: str, writes: int) -> tuple[int, bool]:
 
 def note(folder: str, stamp: str) -> None:
     _advance(folder, round(clock.seconds(stamp) * 1e6), 0)
+
+
+def with_ttl_notes(folder: str, drafts: Sequence[Json], results: list[Json]) -> list[Json]:
+    """Tell each writer whose clock is behind by enough to cost a tenth of the ttl or more.
+
+    The ttl is not stretched, because the later time may be the wrong one.
+    """
+    if not any("expires" in draft["body"] for draft in drafts):
+        return results
+    latest = _advance(folder, 0, 0) / 1e6
+    for draft, result in zip(drafts, results, strict=True):
+        if not (expires := draft["body"].get("expires")):
+            continue
+        written = clock.seconds(draft["time"])
+        if latest - written > max(_SLACK_SECONDS, (clock.seconds(expires) - written) / 10):
+            warning = (
+                f"this expires at {expires[:19]}Z, but the clock is behind a write dated "
+                f"{clock.stamp(latest)[:19]}Z; if the clock is wrong, set it and save this again"
+            )
+            result["note"] = "; ".join(filter(None, (result.get("note"), warning)))
+    return results
 
 
 def _advance(folder: str, to: int, at_least: int) -> int:

@@ -67,7 +67,7 @@ def _send(home: Home, drafts: Sequence[Json], timeout: float) -> list[Json]:
 def _buffer(
     home: Home, drafts: Sequence[Json], daemon_error: EngramError, passed_policy: bool
 ) -> list[Json]:
-    from buffer import spool
+    from buffer import latest_time, spool
     from buffer.observation import apply_policy, dates_of
 
     cleaned = [(draft, []) if passed_policy else apply_policy(draft) for draft in drafts]
@@ -80,7 +80,7 @@ def _buffer(
             f"nothing was saved: {daemon_error}, and the spool in {home.root} cannot be written "
             f"({error.strerror}). In an agent's sandbox, use the MCP `remember` tool."
         ) from error
-    return [
+    results = [
         {
             "id": draft["id"],
             "status": "buffered",
@@ -91,6 +91,7 @@ def _buffer(
         }
         for draft, masked in cleaned
     ]
+    return latest_time.with_ttl_notes(home.root, drafts, results)
 
 
 def _without_redacted(

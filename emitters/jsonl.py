@@ -45,5 +45,8 @@ def emit_lines(path: str, defaults: Json, *, as_json: bool) -> None:
         print_json({"status": overall, **counts, "masked": masked, "results": results})
     else:
         print(", ".join(f"{count} {status}" for status, count in counts.items() if count))
+        if notes := [result["note"] for result in results if "note" in result]:
+            more = f" ({len(notes) - 1} more have a note; --json shows each)" if notes[1:] else ""
+            warn(notes[0] + more)
     if masked:
         warn(f"masked before saving: {', '.join(masked)}")

@@ -33,7 +33,7 @@ def remember(
     fields |= {"rejected": rejected, "key": key, "replaces": replaces, "ttl": ttl}
     saved = call.save(fields | {"due": due, "every": every})
     if saved["status"] == "stored" and not replaces:
-        saved |= _similar(call, saved["id"])
+        saved |= _similar(call, saved["id"]) | saved  # the write's own note matters more
     return replies.plain(saved)
 
 

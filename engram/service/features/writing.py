@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 from typing import TYPE_CHECKING
 
+from buffer import latest_time
 from buffer.errors import Refused
 from buffer.observation import apply_policy, check_draft, draft
 from buffer.wire import Json
@@ -44,6 +45,7 @@ async def store(service: Service, drafts: list[Json]) -> list[Json]:
     if any("replaces" in each["body"] or "key" in each["body"] for each in drafts):
         await service.catch_up(index=False)  # an earlier version may still be in the spool
     results = await service.writer.submit([event for event, _ in cleaned])
+    results = latest_time.with_ttl_notes(service.home.root, drafts, results)
     return [
         result | {"masked": masked} if masked else result
         for result, (_, masked) in zip(results, cleaned, strict=True)
