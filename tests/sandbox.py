@@ -142,6 +142,7 @@ class Sandbox:
             "FAKETIME_TIMESTAMP_FILE": str(self.folder / "offset"),
             "FAKETIME_NO_CACHE": "1",
             "FAKETIME_DONT_FAKE_MONOTONIC": "1",
+            "FAKETIME_FORCE_MONOTONIC_FIX": "0",  # or timed waits spin
         }
 
     def restart(self, env=None):
@@ -149,9 +150,15 @@ class Sandbox:
         if env:  # `start` sleeps, which libfaketime breaks
             options = {"env": env, "code": None}
             threading.Thread(target=self.engram, args=["serve"], kwargs=options).start()
-            eventually(Path(self.home.socket).exists)
+            eventually(self._answers)
         else:
             self.start()
+
+    def _answers(self):
+        try:
+            return client.call(self.home, "ping")
+        except client.NotRunning:
+            return False
 
     def waiting(self):
         """The id of each item in review, by its reason and text."""

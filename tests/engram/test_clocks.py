@@ -1,9 +1,11 @@
 """A wrong clock erases nothing and reorders nothing."""
 
 import time
+from pathlib import Path
 
 import pytest
 
+from buffer import client
 from buffer.events import new_event
 from engram.service.proved_time import TICK_SECONDS, ProvedTime
 from tests.sandbox import eventually, texts
@@ -28,6 +30,66 @@ def test_a_run_a_year_ahead_erases_nothing(box, first_run):
     assert texts(box.search("quokka")) == ["lasting quokka"]
     assert ("an early question" in box.engram("audit").stdout) != first_run
     assert cycle in box.engram("cycle", "list").stdout
+
+
+def test_a_home_that_begins_a_year_ahead_erases_nothing_that_arrives(box, other_box):
+    (right := other_box()).emit("lasting quokka", "--ttl", "30d")
+    box.restart(ahead := box.clock_off_by("+365d"))
+    box.emit("the first note", env=ahead)
+    box.call("drain")
+    box.call("import", events=right.events())
+    box.emit("fleeting wombat", "--ttl", "1s", env=ahead)
+    eventually(lambda: box.call("drain") and not box.files_holding("wombat"))
+    box.restart()
+    assert texts(box.search("quokka")) == ["lasting quokka"]
+
+
+def test_a_new_homes_clock_is_proved_by_two_days_of_running():
+    now = 1000.0 * DAY
+    state = ProvedTime(seen=now, proved=now, begun=True, assumed=now)
+    for tick in range(1, 2 * DAY // TICK_SECONDS + 1):
+        assert state.holds_from == now
+        state = state.after(TICK_SECONDS, now + tick * TICK_SECONDS)
+    assert (state.holds_from, state.proved) == (0, 1002 * DAY)
+
+
+def test_jobs_go_on_after_a_jump_of_decades(box, other_box):
+    box.restart(box.clock_off_by("+0"))
+    box.clock_off_by("+50y")
+    (elsewhere := other_box()).emit("spooled quokka", env={"ENGRAM_AUTOSTART": "0"})
+    (spooled,) = Path(elsewhere.home.spool).iterdir()
+    Path(box.home.spool).mkdir(exist_ok=True)
+    moved = spooled.rename(Path(box.home.spool, spooled.name))
+    eventually(lambda: not moved.exists())
+    assert texts(box.search("quokka")) == ["spooled quokka"]
+
+
+def test_a_restart_does_not_take_a_killed_daemons_socket_for_a_daemon(box):
+    killed = box.start()
+    box.kill()
+    box.restart(box.clock_off_by("+0"))
+    assert client.call(box.home, "ping")["pid"] != killed
+
+
+@pytest.mark.parametrize("buffered", [False, True])
+def test_a_writer_whose_clock_is_behind_is_told_when_its_ttl_ends(box, buffered):
+    box.start()
+    assert "note" not in box.emit("on time", "--ttl", "30d")
+    box.call("drain")
+    behind = box.clock_off_by("-365d")
+    box.engram("stop") if buffered else box.restart(behind)
+    assert "the clock is behind" in box.run("emit", "quokka", "--ttl", "30d", env=behind).stderr
+    lines = '{"text": "numbat", "ttl": "30d"}'
+    assert "the clock is behind" in box.run("emit", "--jsonl", "-", stdin=lines, env=behind).stderr
+    assert "note" not in box.emit("without a ttl", env=behind)
+    assert "note" not in box.emit("hardly shortened", "--ttl", "30d", env=box.clock_off_by("-1h"))
+
+
+def test_a_write_from_the_future_stretches_no_ttl(box, other_box):
+    (ahead := other_box()).emit("from the future", env=box.clock_off_by("+365d"))
+    box.call("import", events=ahead.events())
+    box.emit("fleeting wombat", "--ttl", "1s")
+    eventually(lambda: box.call("drain") and not box.files_holding("wombat"))
 
 
 def test_what_is_written_after_a_jump_still_expires_in_its_time(box):

@@ -46,7 +46,8 @@ WEIGHTS = {
 }
 PERSON, SCRIPT, AGENT = "user", None, "codex"
 HOUR = 3600
-OFFSETS = (0, 0, -120, -HOUR, HOUR, 6 * HOUR)
+YEAR = 365 * 24 * HOUR
+OFFSETS = (0, 0, -120, -HOUR, HOUR, 6 * HOUR, YEAR)
 LASTING, FLEETING = "4h", "1s"
 REFUSALS = (Forbidden, NotFound, Refused)
 
@@ -77,9 +78,7 @@ class Machine:
         self.texts = {}  # of each write, as last seen
 
     def start(self):
-        Path(self.box.home.socket).unlink(missing_ok=True)  # which a killed daemon leaves
-        clock = self.box.clock_off_by(f"{self.offset:+}")
-        self.box.restart(clock | {"FAKETIME_FORCE_MONOTONIC_FIX": "0"})  # or timed waits spin
+        self.box.restart(self.box.clock_off_by(f"{self.offset:+}"))
 
     def call(self, operation, who=SCRIPT, **params):
         return self.box.call(operation, person=who == PERSON, asker=who, **params)
