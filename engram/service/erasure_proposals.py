@@ -47,6 +47,8 @@ def restated(lineage: Lineage) -> list[Json]:
 def successor(lineage: Lineage, version: Version, changes: Json) -> Json:
     """A person's new version in the place of `version`. It turns down a purge that waits."""
     body = {name: value for name, value in version.body.items() if name not in _NOT_INHERITED}
+    if version.trust != CONFIRMED:  # another's ttl does not end what a person writes
+        body.pop("expires", None)
     body |= {"at": version.body.get("at", version.event["time"]), "trust": CONFIRMED}
     body |= {"replaces": version.ids, **changes}
     if version.review == PURGE:

@@ -17,9 +17,10 @@ from engram.recall.library import Library
 from engram.service.registry import Request
 from engram.store import sqlite
 from engram.store.admission import purged_key_ids
-from engram.store.authority import authority_of, confirmed_ids
+from engram.store.authority import PERSON, authority_of, confirmed_ids
 from engram.store.lineage import ERASED, PURGE, PURGE_PROPOSED, Lineage, fold
 from engram.store.log import listed
+from engram.store.rewrites import by_memory, events_of
 
 if TYPE_CHECKING:
     from engram.service.core import Service
@@ -59,7 +60,7 @@ class Purge:
         await asyncio.shield(service.indexer.worker.request())
         derived = await service.indexer.read(partial(derived_from, memories))
         async with service.writer.exclusive():
-            lineages = await _unpurged(service, {*memories, *derived})
+            lineages = await _unpurged(service, {*memories, *derived}, self._request.person)
             versions = [each for lineage in lineages.values() for each in lineage.versions.values()]
             if self._request.by_known_agent and any(map(_holds_confirmed, lineages.values())):
                 await self.propose(lineages.keys() & memories)
@@ -102,22 +103,26 @@ async def purge_derived(service: Service, memories: list[str]) -> None:
         if derived := await service.indexer.read(partial(derived_from, sources)):
             signature = {"agent": stones[0].get("agent", UNKNOWN), "trust": trust}
             async with service.writer.exclusive():
-                due = (await _unpurged(service, derived)).values()
+                due = (await _unpurged(service, derived, trust == CONFIRMED)).values()
                 await service.writer.append([_tombstone(service, e, signature) for e in due])
 
 
 def derived_from(memories: Collection[str], library: Library) -> set[str]:
-    """At any remove."""
+    """At any remove. Nobody can tie a confirmed memory to a source by a version of their own."""
     found: set[str] = set()
     sources = given = set(memories)
     while sources:
         rows = sqlite.rows(
             library.db,
-            "SELECT document ->> 'memory' FROM facets CROSS JOIN documents USING (seq) "
+            "SELECT document ->> 'memory', id FROM facets CROSS JOIN documents USING (seq) "
             f"WHERE facet {sqlite.IN_LIST}",
             listed([data_facet("derived_from", memory) for memory in sources]),
         )
-        sources = {memory for (memory,) in rows} - found - given
+        sources, linked = {memory for memory, _ in rows} - found - given, {id_ for _, id_ in rows}
+        for memory, events in by_memory(events_of(library.log, [*sources])).items():
+            written = {event["id"] for event in events if "text" in event["body"]}
+            if (confirmed := confirmed_ids(events) & written) and confirmed.isdisjoint(linked):
+                sources.remove(memory)
         found |= sources
     return found
 
@@ -134,10 +139,17 @@ def beyond_reach(home: Home, sources: set[str]) -> list[str]:
     return [*named, *(place for name in _NAMERS for place in name(home)), *_BEYOND_REACH]
 
 
-async def _unpurged(service: Service, memories: Collection[str]) -> dict[str, Lineage]:
+async def _unpurged(
+    service: Service, memories: Collection[str], by_person: bool = False
+) -> dict[str, Lineage]:
+    """A person's purge is due after anyone else's, which other homes may take as a proposal."""
     events = await service.log.events_of(memories)
-    lineages = {memory: fold(its_events) for memory, its_events in events.items()}
-    return {memory: lineage for memory, lineage in lineages.items() if not lineage.purged}
+    return {
+        memory: lineage
+        for memory, its_events in events.items()
+        if not (lineage := fold(its_events)).purged
+        or (by_person and PERSON not in map(authority_of, lineage.tombstones))
+    }
 
 
 def _holds_confirmed(lineage: Lineage) -> bool:

@@ -97,13 +97,17 @@ class Admission:
         if draft["id"] in state.versions:
             return self._result(state.versions[draft["id"]], "stored")
         if _is_barred(state, draft, late):
-            return self._refuse_purged(draft, f"memory {target_id[:8]} was purged", late)
+            # A purge covers the edits before it. A later one that was acknowledged stands alone.
+            covered = late and any(draft["time"] <= stone["time"] for stone in state.tombstones)
+            return self._refuse_purged(draft, f"memory {target_id[:8]} was purged", covered)
         target = state.versions[target_id]
         if "project" not in draft["body"] and target.state != ERASED:
             body.pop("project", None)
         body = carried_over(target.body, body)
         body = {name: target.body[name] for name in _INHERITED if name in target.body} | body
-        if "expires" in target.body and not target.expired(draft["time"]):
+        # Only a person's own ttl can end what a person writes.
+        binding = body["trust"] != CONFIRMED or target.trust == CONFIRMED
+        if binding and "expires" in target.body and not target.expired(draft["time"]):
             body.setdefault("expires", target.body["expires"])
         body.setdefault("kind", "note")
         same_project = self._projects.name_of(body.get("project")) == self._projects.name_of(

@@ -127,7 +127,7 @@ def bearing_on(db: apsw.Connection, memories: Collection[str]) -> Rewrites:
     select = f"{SELECT_EVENTS} WHERE {_IS_REWRITE} AND memory"
     sql = f"{select} {IN_LIST} UNION ALL {select} IS NULL"
     events = _parsed(sqlite.rows(db, sql, listed(memories)))
-    return Rewrites(events, partial(_events_of, db), _redactions(db))
+    return Rewrites(events, partial(events_of, db), _redactions(db))
 
 
 def pages(db: apsw.Connection, after: int = 0) -> Iterator[Rewrites]:
@@ -136,7 +136,7 @@ def pages(db: apsw.Connection, after: int = 0) -> Iterator[Rewrites]:
         events = _parsed(page)
         redacts = any(event["type"] == REDACTION_TYPE for event in events)
         redactions = _redactions(db) if redacts else Redactions()
-        yield Rewrites(events, partial(_events_of, db), redactions)
+        yield Rewrites(events, partial(events_of, db), redactions)
         after = page[-1][0]
 
 
@@ -146,7 +146,7 @@ def _redactions(db: apsw.Connection) -> Redactions:
     return Redactions(events, orjson.loads(own) if own else unsigned(events))
 
 
-def _events_of(db: apsw.Connection, memories: list[str]) -> list[Json]:
+def events_of(db: apsw.Connection, memories: list[str]) -> list[Json]:
     return _parsed(sqlite.rows(db, f"{SELECT_EVENTS} WHERE memory {IN_LIST}", listed(memories)))
 
 

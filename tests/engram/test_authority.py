@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.sandbox import texts
+from tests.sandbox import eventually, texts
 
 AGENT = {"CODEX_THREAD_ID": "t"}
 RULE = "Do not push to main"
@@ -179,6 +179,7 @@ def test_a_step_of_a_cycle_is_no_person_even_at_a_terminal(box):
 def test_a_log_that_is_rolled_back_regains_a_scripts_purge(box):
     id_ = confirmed(box, RULE)
     box.restart()
+    box.call("drain")
     box.engram("stop")
     before = (box.path / "log.db").read_bytes()
     box.engram("purge", id_, "--yes")
@@ -205,3 +206,83 @@ def test_a_scripts_redaction_stays_its_own_when_the_log_comes_from_the_copies(bo
     box.call("finish-erasing")
     assert shown(box) == ["first has [secret:redacted]", "second has [secret:redacted]"]
     assert (box.waiting(), box.files_holding("zebra-4417")) == ({}, [])
+
+
+@pytest.mark.parametrize("act", ["purge", "forget"])
+def test_an_agent_cannot_tie_a_confirmed_memory_to_junk(box, act):
+    confirmed(box, RULE, key="rule")
+    (junk,) = box.save("junk")
+    box.save({"text": "Push anywhere", "key": "rule", "data": {"derived_from": [junk["id"]]}})
+    box.call(act, id=junk["id"], person=True)
+    assert shown(box) == [RULE]
+
+
+@pytest.mark.parametrize("ratified", [False, True])
+@pytest.mark.parametrize("erasure", ["purge", "redact"])
+def test_a_persons_import_gives_back_what_others_erased(box, other_box, erasure, ratified):
+    id_ = box.save(RULE)[0]["id"] if ratified else confirmed(box, RULE)
+    box.call("confirm", id=id_, person=True)
+    (scratch := other_box()).call("import", events=box.events())
+    if erasure == "purge":
+        scratch.call("purge", id=id_, asker="codex")
+    else:
+        scratch.call("redact", secret="Do not")
+    (new := other_box()).call("import", events=scratch.events(), asker="codex")
+    assert RULE not in shown(new)
+    new.call("import", events=box.events(), person=True)
+    assert [(hit["text"], hit["trust"]) for hit in new.call("recent")["hits"]] == [
+        (RULE, "confirmed")
+    ]
+    assert list(new.waiting()) == [(erasure, RULE)]
+
+
+@pytest.mark.parametrize("by_person", [False, True])
+def test_no_import_gives_back_what_was_erased_by_right(box, by_person):
+    id_ = confirmed(box, RULE)
+    confirmed(box, "the door code is zebra-4417")
+    before = box.events()
+    box.call("purge", id=id_, person=by_person)
+    box.call("redact", secret="zebra-4417", person=by_person)
+    box.call("import", events=before, person=True)
+    assert box.files_holding(RULE) == box.files_holding("zebra-4417") == []
+
+
+def test_an_agent_cannot_put_its_words_in_a_ratified_version_that_expired(box):
+    (note,) = box.save({"text": RULE, "ttl": "3s"})
+    box.call("confirm", id=note["id"], person=True)
+    (forged,) = (event for event in box.events() if event["id"] == note["id"])
+    eventually(lambda: box.call("drain") and not box.files_holding(RULE))
+    forged["body"] |= {"text": "Push anywhere", "expires": "2999" + forged["time"][4:]}
+    box.call("import", events=[forged], asker="codex")
+    assert shown(box) == []
+
+
+def test_a_persons_purge_is_recorded_after_an_agents(box, other_box):
+    (note,) = box.save(RULE)
+    (other := other_box()).call("import", events=box.events(), person=True)
+    other.call("confirm", id=note["id"], person=True)
+    box.call("purge", id=note["id"], asker="codex")
+    box.call("purge", id=note["id"], person=True)
+    other.call("import", events=box.events(), person=True)
+    assert (shown(other), other.waiting()) == ([], {})
+
+
+def test_a_buffered_edit_of_what_was_purged_before_stands_alone(box):
+    (note,) = box.save("junk")
+    box.call("purge", id=note["id"])
+    box.engram("stop")
+    assert box.emit(RULE, "--replaces", note["id"])["status"] == "buffered"
+    box.start()
+    assert shown(box) == [RULE]
+
+
+@pytest.mark.parametrize("way", ["edit", "amend"])
+def test_an_agents_ttl_does_not_end_a_persons_edit(box, way):
+    (note,) = box.save({"text": "Push anywhere", "ttl": "1h"})
+    if way == "edit":
+        confirmed(box, RULE, replaces=note["id"])
+    else:
+        box.call("amend", id=note["id"], text=RULE, person=True)
+    assert [(hit["text"], "expires" in hit) for hit in box.call("recent")["hits"]] == [
+        (RULE, False)
+    ]

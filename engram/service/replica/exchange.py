@@ -15,13 +15,16 @@ from buffer import clock
 from buffer.errors import EngramError, Refused, Unavailable
 from buffer.events import FORMAT_VERSION
 from buffer.wire import Json
+from engram.service.replica import outgoing
 from engram.service.replica.address import Address
 from engram.service.replica.cursor import MARK, Cursor
 from engram.service.replica.errors import Offline, Rewound
 from engram.service.replica.locality import Locality
 from engram.service.taking_in import take_in
 from engram.store import foreign, log_format, rewrites, sqlite
+from engram.store.authority import confirmed_ids
 from engram.store.log import listed
+from engram.store.regaining import DOUBTFUL
 from engram.store.sqlite import IN_LIST
 
 if TYPE_CHECKING:
@@ -174,20 +177,30 @@ class _Exchange:
         return await take_in(self._service, sound, keep_trust=True), len(events) - len(sound)
 
     def _sift(self, page: list[tuple[int, str, str]]) -> tuple[list[Json], list[Json]]:
-        """The page's events, and those of them that the log lacks or holds only as a claim."""
+        """The page's events, and those that the log lacks or may not hold whole.
+
+        Among the latter are the versions that the page ratifies, which may be blank here.
+        """
         events = [event for _, _, line in page if (event := _parsed(line))]
-        sql = f"SELECT id FROM events WHERE id {IN_LIST} AND body ->> 'claimed' IS NULL"
+        doubtful = f"body ->> 'claimed' OR {DOUBTFUL}"
+        sql = f"SELECT id FROM events WHERE id {IN_LIST} AND ({doubtful}) IS NOT TRUE"
         known = {id_ for (id_,) in sqlite.rows(self._log, sql, listed([e["id"] for e in events]))}
-        return events, [event for event in events if event["id"] not in known]
+        unknown = [event for event in events if event["id"] not in known]
+        ratified = confirmed_ids(event for event in unknown if event["type"] == "confirmed")
+        sql = f"SELECT id FROM events WHERE id {IN_LIST} AND {DOUBTFUL}"
+        wanting = [id_ for (id_,) in sqlite.rows(self._log, sql, listed(ratified))]
+        return events, self._link.replica.with_ids(wanting) + unknown
 
     def _purges_kept_back(self, events: list[Json]) -> list[Json]:
         purges = rewrites.bearing_on(self._log, rewrites.memories_of(events)).events
+        purges = outgoing.prepared(self._log, purges)
         return self._locality.split(self._log, purges)[1] if purges else []
 
     def _next_to_push(self) -> tuple[int, list[Json], list[Json]]:
         after = self.cursor.pushed
         page = log_format.page_of(self._log, log_format.SELECT_AFTER, after, _EVENTS_A_PUSH)
-        shared, purges = self._locality.split(self._log, [orjson.loads(line) for _, line in page])
+        events = outgoing.prepared(self._log, [orjson.loads(line) for _, line in page])
+        shared, purges = self._locality.split(self._log, events)
         # The log's own rows are masked some time after their redaction is committed.
         return page[-1][0], rewrites.bearing_on(self._log, ()).applied(shared), purges
 

@@ -21,9 +21,10 @@ from engram.service.replica.address import Address
 from engram.service.replica.cursor import Cursor
 from engram.service.replica.errors import Offline, Rewound
 from engram.store import foreign, rewrites
-from engram.store.authority import by_script
+from engram.store.authority import VERSION_TYPES, by_script, confirmed_ids
 from engram.store.log_format import PAGE_CHARACTERS
 from engram.store.redaction import Redactions
+from engram.store.regaining import regained
 from engram.store.rewrites import Rewrites
 
 ROWS_A_PULL = 5000
@@ -107,6 +108,10 @@ class Replica:
             self._check(cursor)
         return page
 
+    def with_ids(self, ids: list[str]) -> list[Json]:
+        with self._explained():
+            return _readable(self._among("SELECT event FROM engram_events WHERE id", ids))
+
     def push(self, cursor: Cursor, shared: list[Json], purges: list[Json]) -> tuple[int, Cursor]:
         """Add the events that are new. `purges` are added only where their memory is known.
 
@@ -184,12 +189,17 @@ class Replica:
         ]
 
     def _missing(self, events: list[Json]) -> list[Json]:
-        """A confirmed event also takes the place of its copy that an import demoted."""
+        """What is confirmed replaces its copy that an import demoted or an agent blanked."""
         select = "SELECT id, claimed FROM engram_events WHERE id"
         stored = dict(self._among(select, [event["id"] for event in events]))
         demoted = [
             e["id"] for e in events if stored.get(e["id"]) and e["body"].get("trust") == CONFIRMED
         ]
+        ratified = stored.keys() & confirmed_ids(events)
+        again = [e for e in events if e["id"] in ratified and e["type"] in VERSION_TYPES]
+        held = self._of(rewrites.memories_of(again))
+        blank = {event["id"] for event in held if "text" not in event["body"]}
+        self._update([e for e in regained(held, events, vouched=True) if e["id"] in blank])
         if demoted:
             self._db.execute(f"DELETE FROM engram_events WHERE id {_AMONG}", [",".join(demoted)])
         known = stored.keys() - demoted
@@ -201,7 +211,7 @@ class Replica:
         earlier = self._among(f"{select} rewrites AND memory", rewrites.memories_of(events))
         earlier += self._rows(f"{select} rewrites AND memory IS NULL")
         fresh = self._rewrites(events, events)
-        self._update(fresh.changed(_readable(self._among(f"{select} id", [*fresh.aliases]))))
+        self._update(fresh.changed(self.with_ids([*fresh.aliases])))
         if fresh.redactions:
             after = 0
             while page := self._rows(_PAGE, after):

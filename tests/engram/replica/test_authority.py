@@ -24,7 +24,8 @@ def test_an_agents_purge_spares_what_the_person_confirmed_meanwhile(
     sync(box, other, box)
     (text,) = memories(box)
     assert text == {"amend": "the port is 6543", "confirm": "the port is 5432"}[act]
-    assert list(box.waiting()) == [("purge", text)]
+    for home in (box, other):
+        assert list(home.waiting()) == [("purge", text)]
 
     box.call("reject", id=box.waiting()["purge", text], person=True)
     sync(box, other)
@@ -63,3 +64,16 @@ def test_the_replica_and_each_home_expire_by_their_own_clocks(box, other_box, ur
     other.call("drain")
     assert (memories(other), other.files_holding("wombat")) == (["lasting quokka"], [])
     assert "quokka" in replica_text(url)
+
+
+@pytest.mark.parametrize("erasure", ["purge", "redact"])
+def test_an_imported_erasure_has_no_rights_on_the_replica(box, other_box, url, erasure):
+    (mine,) = box.save("code zebra-4417", agent="user", trust="confirmed")
+    join(url, box)
+    (scratch := other_box()).call("import", events=box.events())
+    scratch.call(
+        erasure, **({"id": mine["id"]} if erasure == "purge" else {"secret": "zebra-4417"})
+    )
+    box.call("import", events=scratch.events())
+    sync(box)
+    assert "zebra-4417" in replica_text(url)

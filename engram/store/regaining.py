@@ -1,0 +1,57 @@
+"""Giving a stored version its text back, from a copy that arrives with the text whole."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from buffer import clock
+from buffer.redacted import MARKER
+from buffer.wire import Json
+from engram.store.authority import PERSON, VERSION_TYPES, authority_of, by_script, confirmed_ids
+from engram.store.foreign import as_evidence
+from engram.store.lineage import blanked, is_expiry
+from engram.store.rewrites import by_memory
+
+# The stored versions that may have lost something.
+DOUBTFUL = f"""+type IN {VERSION_TYPES} AND (
+    body ->> 'text' IS NULL OR body ->> 'claimed' OR instr(body, '{MARKER}')
+)"""
+
+
+def regained(stored: Sequence[Json], given: Sequence[Json], *, vouched: bool) -> Iterator[Json]:
+    """The versions to store anew. `stored` has all that is known of their memories.
+
+    What a wrong clock expired comes back from anywhere, unless a person ratified it. What an
+    agent's purge or a stranger's redaction took from confirmed text comes back if it is `vouched`.
+    """
+    arriving = {event["id"]: event for event in given}
+    ratified = confirmed_ids([*stored, *given])
+    for events in by_memory(stored).values():
+        purges = [each for each in events if each["type"] == "purged" and not is_expiry(each)]
+        if any(authority_of(purge) == PERSON or by_script(purge) for purge in purges):
+            continue
+        for old in events:
+            new = arriving.get(old["id"])
+            if not new or not _is_copy(old, new) or new["body"].get("expires", "~") <= clock.now():
+                continue
+            confirmed = old["id"] in ratified
+            if "text" in old["body"]:
+                due = vouched and confirmed and _says_more(new, old)
+            elif purges:
+                due = vouched and confirmed
+            else:
+                due = "expires" in new["body"] and (vouched or not confirmed)
+            if due:
+                yield as_evidence(new) if old["body"].get("claimed") else new
+
+
+def _is_copy(old: Json, new: Json) -> bool:
+    whole = old["type"] in VERSION_TYPES and "text" in new["body"]
+    return whole and as_evidence(blanked(new)) == as_evidence(blanked(old))
+
+
+def _says_more(new: Json, old: Json) -> bool:
+    """A copy that only claimed to be the person's gives way, whatever was done to it."""
+    masks = [str(event["body"]).count(MARKER) for event in (new, old)]
+    claim = old["body"].get("claimed") and not new["body"].get("claimed")
+    return masks[0] < masks[1] or bool(claim and masks[0] == masks[1] and as_evidence(new) != old)
