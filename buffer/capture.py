@@ -65,7 +65,7 @@ class Exclusions:
             return False
         from fnmatch import fnmatchcase
 
-        from buffer.command_line import from_program, simple_commands
+        from buffer.shell_syntax import from_program, simple_commands
 
         parts = simple_commands(text)
         return any(
@@ -83,7 +83,7 @@ def runs_engram(text: str) -> bool:
 
 
 def _programs(text: str) -> list[str]:
-    from buffer.command_line import program_of, simple_commands
+    from buffer.shell_syntax import program_of, simple_commands
 
     return [program_of(part) for part in simple_commands(text)]
 

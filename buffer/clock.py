@@ -64,6 +64,6 @@ def parse_duration(text: str) -> float:
 
 def parse_time(value: object, *, end_of_day: bool = False) -> str:
     """The stamp of a time as people write it. Without a zone it is local time."""
-    from buffer.dates import moment_of
+    from buffer.dates.moments import moment_of
 
     return stamp(moment_of(value, end_of_day))

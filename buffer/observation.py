@@ -194,7 +194,7 @@ def _kind_and_data(given: Json, home: Home) -> tuple[str | None, Json]:
     given = given | {name: str(given[name]) for name in dates}
     data = _data(given if dates else given | {"zone": None}, home)
     if dates or (kind in DATED_KINDS and (data.get("due") or data.get("every"))):
-        from buffer.due_dates import resolved
+        from buffer.dates.due_dates import resolved
 
         data = resolved(data, time.time(), replacing=bool(given.get("replaces")))
         kind = kind or (None if given.get("replaces") else "task")

@@ -6,13 +6,13 @@ import os
 import sys
 
 from buffer import __version__, caller
-from buffer.command import JSON, Command, Option, parse_pairs, run_program
+from buffer.cli.command import JSON, Command, Option, parse_pairs, run_program
+from buffer.cli.terminal import one_line, print_json, warn
 from buffer.errors import Refused, UsageError
 from buffer.home import Home
 from buffer.observation import KINDS, MAX_TEXT_BYTES, dates_of, draft
 from buffer.project import current_place, find_repository
 from buffer.save import save
-from buffer.terminal import one_line, print_json, warn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -107,7 +107,7 @@ def report(result: Json, *, as_json: bool) -> None:
 def due_clause(result: Json, label: str = "due") -> str:
     if "due" not in result:
         return ""
-    from buffer.schedule import schedule_in, spoken
+    from buffer.dates.schedule import schedule_in, spoken
 
     schedule = schedule_in(result)
     return f", {label} {spoken(schedule.due, schedule.every)}" if schedule else ""

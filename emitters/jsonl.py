@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from buffer import caller, policy
+from buffer.cli.terminal import print_json, warn
 from buffer.errors import Refused
 from buffer.home import Home
 from buffer.lines import read_objects
 from buffer.observation import apply_policy, draft
 from buffer.project import current_place
 from buffer.save import save
-from buffer.terminal import print_json, warn
 from buffer.wire import Json
 
 _STATUSES = ("buffered", "stored", "duplicate")

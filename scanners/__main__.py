@@ -6,7 +6,7 @@ import os
 import sys
 import threading
 
-from buffer.command import run_program
+from buffer.cli.command import run_program
 from buffer.home import Home
 
 

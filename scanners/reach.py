@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from buffer.command_line import from_program
+from buffer.shell_syntax import from_program
 from scanners.records import Action
 from scanners.shell_grammar import Simple, simple_commands
 

@@ -7,9 +7,9 @@ import time
 from collections.abc import Sequence
 
 from buffer import capture
+from buffer.cli.terminal import warn
 from buffer.errors import EngramError, Refused
 from buffer.home import Home
-from buffer.terminal import warn
 from emitters.shell.child import CannotRun, Child, exit_like, shell_code
 from emitters.shell.output import Tee
 from emitters.shell.record import command_in, save_captured, working_folder

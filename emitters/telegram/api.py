@@ -14,8 +14,8 @@ from telegram.request import HTTPXRequest
 from telegram.warnings import PTBUserWarning
 
 from buffer import policy
+from buffer.cli.terminal import one_line, printable
 from buffer.home import Home
-from buffer.terminal import one_line, printable
 from buffer.wire import Json
 from emitters.telegram import settings
 

@@ -6,9 +6,9 @@ import re
 
 from telegram import CallbackQuery, Message
 
-from buffer import zones
+from buffer.cli.terminal import one_line
+from buffer.dates import zones
 from buffer.errors import Refused
-from buffer.terminal import one_line
 from buffer.wire import Json
 from emitters.emit import due_clause
 from emitters.telegram import reading, recording, replies, settings

@@ -8,13 +8,14 @@ from itertools import count
 
 from telegram import Message
 
-from buffer import freetext, policy, zones
+from buffer import policy
 from buffer.caller import CONFIRMED, EVIDENCE, PERSON
+from buffer.cli.terminal import one_line
+from buffer.dates import freetext, zones
 from buffer.errors import EngramError, Refused
 from buffer.events import key_id
 from buffer.observation import MAX_TAGS, apply_policy, dates_of, draft
 from buffer.save import save
-from buffer.terminal import one_line
 from buffer.wire import Json
 from emitters.emit import due_clause
 from emitters.telegram import incoming, receipts, settings, spans

@@ -18,9 +18,9 @@ from telegram import (
 )
 from telegram.error import TelegramError
 
+from buffer.cli.terminal import one_line, printable
 from buffer.observation import DELIBERATE_KINDS
 from buffer.phrases import local_time
-from buffer.terminal import one_line, printable
 from buffer.wire import Json
 
 Reply = Callable[[Bot], Awaitable[object]]

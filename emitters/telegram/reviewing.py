@@ -7,9 +7,9 @@ import re
 from telegram import CallbackQuery, Message
 
 from buffer.caller import PERSON
+from buffer.cli.terminal import one_line
 from buffer.errors import Refused
 from buffer.phrases import REMOVALS
-from buffer.terminal import one_line
 from buffer.wire import Json
 from emitters.telegram import incoming, replies, settings
 from emitters.telegram.replies import Reply

@@ -5,8 +5,9 @@ from __future__ import annotations
 import time
 from datetime import datetime
 
-from buffer import clock, wire, zones
-from buffer.schedule import schedule_in, spoken
+from buffer import clock, wire
+from buffer.dates import zones
+from buffer.dates.schedule import schedule_in, spoken
 from engram.recall.filters import Filters
 from engram.store import sqlite
 
@@ -14,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from datetime import tzinfo
 
-    from buffer.schedule import Schedule
+    from buffer.dates.schedule import Schedule
     from buffer.wire import Json
     from engram.recall.library import Library
 

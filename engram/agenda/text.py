@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from buffer.cli.terminal import one_line
 from buffer.phrases import plural
-from buffer.terminal import one_line
 from buffer.wire import Json
 
 _WIDTH = 160

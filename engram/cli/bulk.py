@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import sys
 
-from buffer.command import Option
+from buffer.cli.command import Option
+from buffer.cli.terminal import one_line
 from buffer.errors import UsageError
 from buffer.phrases import plural
-from buffer.terminal import one_line
 from buffer.wire import Json
 from engram.cli import render, shared
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterator
 
-from buffer.command import Command
+from buffer.cli.command import Command
 
 Tree = dict[str, Command]  # by the words that lead to each, as in "engram project list"
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import sys
 
 from buffer import caller
+from buffer.cli.terminal import printable
 from buffer.home import Home
-from buffer.terminal import printable
 from buffer.wire import Json
 from engram import connection
 

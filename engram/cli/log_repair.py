@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 
+from buffer.cli.terminal import one_line
 from buffer.errors import EngramError
 from buffer.home import Home
-from buffer.terminal import one_line
 from buffer.wire import Json
 from engram import connection
 from engram.cli.progress import progress_line

@@ -6,9 +6,9 @@ import os
 import sys
 
 from buffer import __version__
-from buffer.command import Command, run_program
+from buffer.cli.command import Command, run_program
+from buffer.cli.terminal import warn
 from buffer.errors import UsageError
-from buffer.terminal import warn
 
 _FOLDER = os.path.join(os.path.dirname(__file__), "commands")
 

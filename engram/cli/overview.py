@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import difflib
 
-from buffer.command import Command
-from buffer.command_help import table
+from buffer.cli.command import Command
+from buffer.cli.help import table
 from engram.cli import groups
 
 

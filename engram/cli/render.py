@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import sys
 
+from buffer.cli.terminal import one_line, printable
 from buffer.observation import DATED_KINDS
 from buffer.phrases import local_time, plain
-from buffer.terminal import one_line, printable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ def _body(text: str, most_lines: int | None) -> list[str]:
 def _remarks(memory: Json) -> str:
     repeats = f" ×{memory['count']}" if memory.get("count", 1) > 1 else ""
     if memory["kind"] in DATED_KINDS:
-        from buffer.schedule import finished
+        from buffer.dates.schedule import finished
 
         repeats += " (done)" * finished(memory["data"])
     return repeats + ("" if memory["state"] == "current" else f" ({memory['state']})")

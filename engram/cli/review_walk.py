@@ -10,9 +10,9 @@ import tty
 from collections import Counter
 from itertools import zip_longest
 
+from buffer.cli.terminal import one_line, printable, warn
 from buffer.errors import Refused
 from buffer.phrases import REMOVALS
-from buffer.terminal import one_line, printable, warn
 from buffer.wire import Json
 from engram.cli import render, shared
 from engram.cli.editor import edited

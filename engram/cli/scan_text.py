@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from buffer.cli.terminal import one_line, warn
 from buffer.phrases import plural
 from buffer.policy import private
-from buffer.terminal import one_line, warn
 from buffer.wire import Json
 from engram.cli import shared
 from engram.cli.progress import Progress

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from buffer.terminal import print_json, printable, warn
+from buffer.cli.terminal import print_json, printable, warn
 from buffer.wire import Json
 from engram.agents.table import AGENTS
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 import sys
 
 from buffer import caller
-from buffer.command import JSON, Option, parse_pairs
+from buffer.cli.command import JSON, Option, parse_pairs
+from buffer.cli.terminal import print_json, printable, warn
 from buffer.errors import Refused, UsageError
 from buffer.home import Home
 from buffer.observation import KINDS, utf8_size
 from buffer.project import current_place
-from buffer.terminal import print_json, printable, warn
 from engram import connection
 from engram.connection import absolute_project as absolute_project
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from buffer.terminal import one_line
+from buffer.cli.terminal import one_line
 from buffer.wire import Json
 from engram.cli.render import styled
 

@@ -11,9 +11,9 @@ from collections.abc import AsyncIterator
 from typing import Any, BinaryIO, NoReturn
 
 from buffer import client, launch, wire
+from buffer.cli.terminal import warn
 from buffer.errors import Unavailable
 from buffer.home import Home
-from buffer.terminal import warn
 
 MAX_LINE_BYTES = 16 * 1024 * 1024
 _LINES_READ_AHEAD = 4

@@ -10,12 +10,12 @@ from collections.abc import Sequence
 
 from buffer import clock
 from buffer.caller import CONFIRMED
+from buffer.dates.schedule import carried_over
 from buffer.errors import NotFound, Refused
 from buffer.events import key_id
 from buffer.observation import dates_of
 from buffer.project import typed_ref
 from buffer.save import PURGED_KEY
-from buffer.schedule import carried_over
 from buffer.wire import Json
 from engram.store import lineage
 from engram.store.authority import by_script

@@ -6,8 +6,8 @@ import jinja2
 from aiohttp import web
 from markupsafe import Markup
 
+from buffer.cli.terminal import printable
 from buffer.phrases import REMOVALS
-from buffer.terminal import printable
 from engram.web import wording
 
 

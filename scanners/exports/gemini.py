@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from datetime import datetime, tzinfo
 from typing import IO
 
-from buffer.dates import moment_of
+from buffer.dates.moments import moment_of
 from buffer.errors import Refused
 from buffer.wire import Json
 from scanners.documents import html

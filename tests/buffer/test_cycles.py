@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from buffer import cycle_folder, cycles
+from buffer import cycles
+from buffer.cycles import cycle_folder
 from buffer.errors import Refused
 
 HOUR, DAY = 3600, 86_400

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from buffer.due_dates import parse_due, parse_every, resolved
+from buffer.dates.due_dates import parse_due, parse_every, resolved
+from buffer.dates.schedule import schedule_in, written
 from buffer.errors import Refused
-from buffer.schedule import schedule_in, written
 
 NEW_YORK = ZoneInfo("America/New_York")
 # Already Thursday in UTC. The clocks go forward on Sunday the 14th, and back on 7 November.

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from buffer import dates, due_dates, freetext
+from buffer.dates import due_dates, freetext
+from buffer.dates import moments as dates
 from buffer.errors import Refused
 from engram.store.projects import Projects
 from engram.vault import mirror_file, note

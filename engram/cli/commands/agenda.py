@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import sys
 
-from buffer.command import JSON, Command, Option
-from buffer.terminal import one_line, warn
+from buffer.cli.command import JSON, Command, Option
+from buffer.cli.terminal import one_line, warn
 from buffer.wire import Json
 from engram.cli import groups, render, shared
 
@@ -14,7 +14,7 @@ _PIPED_CHARACTERS = 1000
 
 
 def agenda(args: Json) -> None:
-    from buffer import zones
+    from buffer.dates import zones
 
     params = shared.filter_params(args | dict.fromkeys(_NOT_FOR_THE_FUTURE))
     params |= {"until": args["until"], "on": args["on"], "zone": zones.local_name()}

@@ -5,9 +5,9 @@ from __future__ import annotations
 import sys
 
 from buffer import clock
-from buffer.command import JSON, Command, Option
+from buffer.cli.command import JSON, Command, Option
+from buffer.cli.terminal import one_line, warn
 from buffer.phrases import local_time
-from buffer.terminal import one_line, warn
 from buffer.wire import Json
 from engram.cli import groups, render, shared
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from buffer.command import JSON, Command, Option
+from buffer.cli.command import JSON, Command, Option
 from buffer.wire import Json
 from engram.cli import groups, shared
 
 
 def brief(args: Json) -> None:
-    from buffer import zones
+    from buffer.dates import zones
 
     params = {"since": args["since"], "zone": zones.local_name(), "text": not args["json"]}
     if args["project"]:

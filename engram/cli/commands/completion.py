@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from buffer.command import Command
+from buffer.cli.command import Command
 from buffer.errors import UsageError
 from buffer.wire import Json
 from emitters import emit

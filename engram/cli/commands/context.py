@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from buffer.command import JSON, Command, Option
+from buffer.cli.command import JSON, Command, Option
 from buffer.project import current_place
 from buffer.wire import Json
 from engram.cli import groups, shared

@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 import sys
 
-from buffer import cycle_folder, cycles, wire
-from buffer.command import JSON, Command, Option
-from buffer.cycle_checks import MAX_VALUE_BYTES, TOO_LARGE
+from buffer import cycles, wire
+from buffer.cli.command import JSON, Command, Option
+from buffer.cli.terminal import one_line, print_json, printable
+from buffer.cycles import cycle_folder
+from buffer.cycles.cycle_checks import MAX_VALUE_BYTES, TOO_LARGE
 from buffer.errors import Refused, UsageError
 from buffer.home import Home
 from buffer.phrases import local_time
-from buffer.terminal import one_line, print_json, printable
 from buffer.wire import Json
 from engram.cli import groups
 

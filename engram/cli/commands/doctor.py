@@ -6,10 +6,10 @@ import importlib
 import pkgutil
 from collections.abc import Iterator
 
-from buffer.command import JSON, Command, Option
+from buffer.cli.command import JSON, Command, Option
+from buffer.cli.terminal import one_line
 from buffer.errors import EngramError
 from buffer.home import Home
-from buffer.terminal import one_line
 from buffer.wire import Json
 from engram.cli import checks, groups, render, shared
 from engram.cli.status_text import problem_text

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from buffer.command import Command, Option
-from buffer.terminal import one_line
+from buffer.cli.command import Command, Option
+from buffer.cli.terminal import one_line
 from buffer.wire import Json
 from emitters.emit import due_clause
 from engram.cli import groups, shared
 
 
 def done(args: Json) -> None:
-    from buffer import zones
+    from buffer.dates import zones
 
     params = shared.target_params(args) | {"undo": args["undo"], "zone": zones.local_name()}
     shared.output(args, shared.do("done", params), _outcome)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from buffer.command import JSON, Command
+from buffer.cli.command import JSON, Command
 from buffer.home import Home
 from buffer.phrases import plural
 from buffer.wire import Json

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import time
 
-from buffer.command import JSON, Command, Option
-from buffer.terminal import one_line
+from buffer.cli.command import JSON, Command, Option
+from buffer.cli.terminal import one_line
 from buffer.wire import Json
 from emitters.emit import due_clause, given_text, save_as_caller
 from engram.cli import groups, shared
 
 
 def dump(args: Json) -> None:
-    from buffer.freetext import memories_in, outcome
+    from buffer.dates.freetext import memories_in, outcome
 
     memories, remarks = memories_in(given_text(args["words"]), time.time())
     shared_fields = {"project": args["project"], "tags": args["tag"]}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from buffer import caller
-from buffer.command import Command, Option
+from buffer.cli.command import Command, Option
 from buffer.home import Home
 from buffer.observation import draft
 from buffer.save import save

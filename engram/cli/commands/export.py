@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import apsw
 
 from buffer import spool
-from buffer.command import Command, Option
+from buffer.cli.command import Command, Option
 from buffer.errors import EngramError, Unavailable
 from buffer.home import Home
 from buffer.wire import Json

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from buffer.command import Command
+from buffer.cli.command import Command
+from buffer.cli.terminal import one_line
 from buffer.phrases import local_time
-from buffer.terminal import one_line
 from buffer.wire import Json
 from engram.cli import groups, render, shared
 

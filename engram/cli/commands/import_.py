@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from buffer import launch, policy
-from buffer.command import JSON, Command, Option
+from buffer.cli.command import JSON, Command, Option
 from buffer.config import Config
 from buffer.errors import Refused, UsageError
 from buffer.home import Home

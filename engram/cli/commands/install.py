@@ -5,7 +5,7 @@ from __future__ import annotations
 import shutil
 
 from buffer import caller
-from buffer.command import JSON, Command, Option
+from buffer.cli.command import JSON, Command, Option
 from buffer.errors import Refused
 from buffer.home import Home
 from buffer.wire import Json

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from buffer import clock, pauses
-from buffer.command import JSON, Command, Option
+from buffer.cli.command import JSON, Command, Option
 from buffer.home import Home
 from buffer.phrases import local_time
 from buffer.wire import Json

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from buffer.command import JSON, Command
-from buffer.terminal import one_line
+from buffer.cli.command import JSON, Command
+from buffer.cli.terminal import one_line
 from buffer.wire import Json
 from engram.cli import groups, shared
 

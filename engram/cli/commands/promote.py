@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from buffer.command import Command, Option
+from buffer.cli.command import Command, Option
+from buffer.cli.terminal import one_line, printable, warn
 from buffer.errors import UsageError
-from buffer.terminal import one_line, printable, warn
 from buffer.wire import Json
 from engram.cli import groups, render, shared
 from engram.cli.commands.vault import absolute_folder

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from buffer.command import Command
-from buffer.terminal import one_line
+from buffer.cli.command import Command
+from buffer.cli.terminal import one_line
 from buffer.wire import Json
 from engram.cli import bulk, groups, shared
 

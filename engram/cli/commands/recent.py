@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from buffer.capture import readable
-from buffer.command import JSON, Command, Option
+from buffer.cli.command import JSON, Command, Option
 from buffer.wire import Json
 from engram.cli import groups, render, shared
 

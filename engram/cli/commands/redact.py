@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import sys
 
-from buffer.command import JSON, Command, Option
+from buffer.cli.command import JSON, Command, Option
+from buffer.cli.terminal import one_line
 from buffer.errors import Refused, UsageError
 from buffer.home import Home
 from buffer.phrases import plural
-from buffer.terminal import one_line
 from buffer.wire import Json
 from engram.cli import bulk, groups, shared
 

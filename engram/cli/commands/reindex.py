@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from buffer.command import JSON, Command
+from buffer.cli.command import JSON, Command
 from engram.cli import groups
 from engram.cli.commands.drain import until_caught_up
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from buffer import pauses
-from buffer.command import JSON, Command
+from buffer.cli.command import JSON, Command
 from buffer.home import Home
 from buffer.wire import Json
 from engram.cli import groups, shared

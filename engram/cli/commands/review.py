@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from buffer import caller
-from buffer.command import JSON, Command, Option
-from buffer.terminal import one_line, warn
+from buffer.cli.command import JSON, Command, Option
+from buffer.cli.terminal import one_line, warn
 from buffer.wire import Json
 from engram.cli import groups, render, shared
 

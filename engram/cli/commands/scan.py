@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 
 from buffer import launch, spool
-from buffer.command import JSON, Command, Option
+from buffer.cli.command import JSON, Command, Option
+from buffer.cli.terminal import warn
 from buffer.errors import Unavailable, UsageError
 from buffer.home import Home
-from buffer.terminal import warn
 from buffer.wire import Json
 from engram.cli import groups, scan_text, shared
 from engram.cli.progress import progress_line

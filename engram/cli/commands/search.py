@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import sys
 
-from buffer.command import JSON, Command, Option
+from buffer.cli.command import JSON, Command, Option
+from buffer.cli.terminal import print_json, printable, warn
 from buffer.home import Home
-from buffer.terminal import print_json, printable, warn
 from buffer.wire import Json
 from engram.cli import groups, render, shared
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from buffer.command import Command, Option
+from buffer.cli.command import Command, Option
 from buffer.home import Home
 from buffer.wire import Json
 from engram.cli import groups

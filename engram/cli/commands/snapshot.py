@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from buffer.command import JSON, Command, Option
+from buffer.cli.command import JSON, Command, Option
+from buffer.cli.terminal import one_line
 from buffer.home import Home
 from buffer.phrases import plural
-from buffer.terminal import one_line
 from buffer.wire import Json
 from engram.cli import groups, shared
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from buffer.command import JSON, Command
+from buffer.cli.command import JSON, Command
 from buffer.wire import Json
 from engram.cli import groups, shared
 

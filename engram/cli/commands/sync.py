@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 import sys
 
-from buffer.command import JSON, Command
+from buffer.cli.command import JSON, Command
+from buffer.cli.terminal import one_line
 from buffer.errors import Refused, Unavailable
 from buffer.home import Home
 from buffer.phrases import plural
-from buffer.terminal import one_line
 from buffer.wire import Json
 from engram.cli import groups, shared
 

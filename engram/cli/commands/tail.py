@@ -5,11 +5,11 @@ from __future__ import annotations
 import sys
 
 from buffer import client, wire
-from buffer.command import JSON, Command, Option
+from buffer.cli.command import JSON, Command, Option
+from buffer.cli.terminal import one_line, print_json
 from buffer.errors import Unavailable
 from buffer.home import Home
 from buffer.phrases import local_time
-from buffer.terminal import one_line, print_json
 from buffer.wire import Json
 from engram.cli import groups, shared
 from engram.recall.params import whole_number

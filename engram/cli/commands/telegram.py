@@ -5,10 +5,10 @@ from __future__ import annotations
 import sys
 
 from buffer import caller
-from buffer.command import JSON, Command, Option
+from buffer.cli.command import JSON, Command, Option
+from buffer.cli.terminal import one_line, print_json
 from buffer.errors import Forbidden, Refused, UsageError
 from buffer.home import Home
-from buffer.terminal import one_line, print_json
 from buffer.wire import Json
 from engram.cli import groups, shared
 

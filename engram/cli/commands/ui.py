@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from buffer.command import JSON, Command, Option
-from buffer.terminal import warn
+from buffer.cli.command import JSON, Command, Option
+from buffer.cli.terminal import warn
 from buffer.wire import Json
 from engram.cli import groups, shared
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from buffer.command import JSON, Command, Option
+from buffer.cli.command import JSON, Command, Option
 from buffer.home import Home
 from buffer.wire import Json
 from engram.cli import groups, setup_text

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 
-from buffer.command import JSON, Command, Option
+from buffer.cli.command import JSON, Command, Option
+from buffer.cli.terminal import one_line, printable, warn
 from buffer.errors import UsageError
 from buffer.observation import utf8_size
 from buffer.phrases import plural
-from buffer.terminal import one_line, printable, warn
 from buffer.wire import Json
 from engram.cli import groups, shared
 

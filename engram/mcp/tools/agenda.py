@@ -1,5 +1,5 @@
-from buffer import zones
-from buffer.schedule import FIELDS
+from buffer.dates import zones
+from buffer.dates.schedule import FIELDS
 from buffer.wire import Json
 from engram.mcp import replies
 from engram.mcp.call import Call

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import time
 
-from buffer import zones
+from buffer.dates import zones
+from buffer.dates.schedule import Schedule
 from buffer.errors import Refused
-from buffer.schedule import Schedule
 from buffer.wire import Json
 from engram.agenda import due
 from engram.agenda.text import agenda_text
@@ -39,7 +39,7 @@ def _window(params: Json) -> tuple[float | None, float | None]:
         raise Refused("give a day or a last date, not both")
     if not (day or until):
         return None, None
-    from buffer.due_dates import parse_due
+    from buffer.dates.due_dates import parse_due
 
     zone = zones.named(params.get("zone"))
     edge = Schedule(parse_due(day or until, time.time(), zone))

@@ -7,10 +7,11 @@ from collections import Counter, defaultdict
 from datetime import tzinfo
 from typing import Any
 
-from buffer import clock, zones
-from buffer.dates import moment_of
+from buffer import clock
+from buffer.dates import zones
+from buffer.dates.moments import moment_of
+from buffer.dates.schedule import DONE, REOPEN, Schedule, shifted, spoken
 from buffer.observation import DELIBERATE_KINDS
-from buffer.schedule import DONE, REOPEN, Schedule, shifted, spoken
 from buffer.wire import Json
 from engram.agenda import due
 from engram.agenda.text import brief_text

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 from typing import TYPE_CHECKING
 
-from buffer import cycle_folder
+from buffer.cycles import cycle_folder
 from buffer.redacted import found_in, published
 from engram.service import proved_time
 from engram.service.registry import Erasure, eraser, job

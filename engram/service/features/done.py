@@ -6,12 +6,13 @@ import asyncio
 import time
 from typing import TYPE_CHECKING
 
-from buffer import clock, zones
+from buffer import clock
 from buffer.caller import CONFIRMED, EVIDENCE
+from buffer.dates import zones
+from buffer.dates.schedule import DONE, DONE_FIELDS, FIELDS, REOPEN, done_at, finished, schedule_in
 from buffer.errors import Refused
 from buffer.events import new_event
 from buffer.observation import DATED_KINDS, dates_of
-from buffer.schedule import DONE, DONE_FIELDS, FIELDS, REOPEN, done_at, finished, schedule_in
 from buffer.wire import Json
 from engram.recall import params as read
 from engram.service.features.writing import store

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 @operation("dump", WRITE)
 async def dump(service: Service, request: Request) -> Json:
     """From anyone, so always evidence."""
-    from buffer import zones
-    from buffer.freetext import memories_in, outcome
+    from buffer.dates import zones
+    from buffer.dates.freetext import memories_in, outcome
 
     params = request.params
     text, zone = read.required_text(params, "text"), read.text(params, "zone")

@@ -7,7 +7,7 @@ import asyncio
 from aiohttp import web
 
 from buffer import cycles
-from buffer.cycle_folder import LIVE
+from buffer.cycles.cycle_folder import LIVE
 from engram.web.visit import VISIT
 
 _MOST_ROWS = 100

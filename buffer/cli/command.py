@@ -9,8 +9,8 @@ import gc
 import os
 import sys
 
+from buffer.cli.terminal import warn
 from buffer.errors import EngramError, UsageError
-from buffer.terminal import warn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ class Command:
         try:
             args = self.parse(argv)
             if args.get("help"):
-                from buffer.command_help import help_text
+                from buffer.cli.help import help_text
 
                 print(help_text(name, self))
                 return 0

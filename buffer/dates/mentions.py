@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from buffer.due_dates import CLOCK, COUNT, MONTH, ORDINAL, PART_OF_DAY, SPELLED_DATE, WEEKDAY
+from buffer.dates.due_dates import CLOCK, COUNT, MONTH, ORDINAL, PART_OF_DAY, SPELLED_DATE, WEEKDAY
 from buffer.errors import Refused
 
 # Not part of a word, path, address or version, and not a possessive.

@@ -9,9 +9,8 @@ from __future__ import annotations
 import re
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
-from buffer import zones
-from buffer.errors import Refused
-from buffer.schedule import (
+from buffer.dates import zones
+from buffer.dates.schedule import (
     FIELDS,
     NEVER,
     WEEKDAYS,
@@ -21,6 +20,7 @@ from buffer.schedule import (
     shifted,
     spoken,
 )
+from buffer.errors import Refused
 from buffer.wire import Json
 
 WEEKDAY = (

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from datetime import date, datetime, time, timedelta, tzinfo
 
-from buffer import zones
+from buffer.dates import zones
 from buffer.errors import Refused
 from buffer.observation import DATED_KINDS
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import time
 
-from buffer import clock, cycle_file, durable, locks, wire
-from buffer.cycle_file import CycleFile
+from buffer import clock, durable, locks, wire
+from buffer.cycles import cycle_file
+from buffer.cycles.cycle_file import CycleFile
 from buffer.errors import Refused
 
 TYPE_CHECKING = False

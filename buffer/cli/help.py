@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from buffer.command import Command
+from buffer.cli.command import Command
 
 
 def help_text(name: str, command: Command) -> str:

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from buffer import policy
-from buffer.due_dates import resolved
+from buffer.dates.due_dates import resolved
+from buffer.dates.mentions import dates_in, mentions, without_mentions
+from buffer.dates.schedule import schedule_in
 from buffer.errors import Refused
-from buffer.mentions import dates_in, mentions, without_mentions
 from buffer.observation import DATED_KINDS, DELIBERATE_KINDS, checked_text, dates_of
 from buffer.policy.private import still_public
-from buffer.schedule import schedule_in
 from buffer.wire import Json
 
 MOST_PIECES = 200

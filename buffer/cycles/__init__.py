@@ -8,10 +8,11 @@ from __future__ import annotations
 import os
 import time
 
-from buffer import caller, clock, cycle_file, cycle_folder, durable, locks
-from buffer.cycle_checks import check_value, refuse_redacted, spelled, storable_label
-from buffer.cycle_file import CycleFile
-from buffer.cycle_folder import ENDED, EXPIRED, LIVE
+from buffer import caller, clock, durable, locks
+from buffer.cycles import cycle_file, cycle_folder
+from buffer.cycles.cycle_checks import check_value, refuse_redacted, spelled, storable_label
+from buffer.cycles.cycle_file import CycleFile
+from buffer.cycles.cycle_folder import ENDED, EXPIRED, LIVE
 from buffer.errors import NotFound, Refused
 
 TYPE_CHECKING = False

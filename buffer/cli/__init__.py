@@ -1,0 +1,1 @@
+"""What the `emit` and `engram` commands share."""
