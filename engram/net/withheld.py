@@ -10,9 +10,9 @@ import orjson
 from buffer import clock
 from buffer.errors import Forbidden, NotFound
 from buffer.wire import Json
+from engram.features.reading.queries import NOTHING_FOUND
 from engram.recall.library import Library
 from engram.service.core import Service
-from engram.service.features.search import NOTHING_FOUND
 from engram.service.registry import Request
 from engram.service.target import Target, lineage_of, target_of
 from engram.store.lineage import (

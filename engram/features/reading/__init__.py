@@ -1,0 +1,1 @@
+"""Finding memories, and looking at one."""
