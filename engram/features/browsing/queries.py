@@ -1,20 +1,87 @@
-"""Who wrote how much, period by period. It reads the index's hourly counts, not the memories."""
+"""The timeline, a half-typed word, the filters' choices and the chart of activity."""
 
 from __future__ import annotations
 
+import re
 import time
+from collections import Counter
 from datetime import date, datetime, timedelta
 from itertools import pairwise
 
 import apsw
 
 from buffer import clock
+from buffer.errors import NotFound
 from buffer.wire import Json
+from engram.features.browsing.queries import authors
 from engram.index.schema import ACTIVITY_KEY, NEVER
+from engram.recall import listing
 from engram.recall import params as read
+from engram.recall.filters import Filters
 from engram.recall.library import Library
 from engram.service.registry import Request, query
+from engram.service.review_queue import count_waiting
 from engram.store import sqlite
+
+
+@query("timeline")
+def timeline(library: Library, request: Request) -> Json:
+    """`older` in the answer is what to give as `before` for the next page, if there is one."""
+    filters, limit = Filters(request.params, library.projects), read.limit(request.params)
+    start = listing.END
+    if before := read.text(request.params, "before"):
+        place = "SELECT at, seq FROM documents JOIN versions USING (seq) WHERE id = ?"
+        if not (found := sqlite.rows(library.db, place, before)):
+            raise NotFound("the memory that this page starts from is gone")
+        start = found[0]
+    hits = library.newest(filters, limit + 1, start)
+    return {
+        "hits": hits[:limit],
+        "older": hits[limit - 1]["id"] if len(hits) > limit else None,
+        "notices": [filters.notice] if filters.notice else [],
+    }
+
+
+# Letters only: finishing a number or an identifier would answer another question.
+_LAST_WORD = re.compile(r"(?<!\S)[^\W\d_]{3,40}\Z")
+_HOLDING = """
+SELECT substr(document ->> 'text', 1, 10000)
+FROM words CROSS JOIN versions ON versions.seq = words.rowid CROSS JOIN documents USING (seq)
+WHERE words MATCH ? AND state = 'current' AND expires > ? ORDER BY words.rowid DESC LIMIT ?
+"""
+_SAMPLE = 20
+
+
+@query("complete")
+def complete(library: Library, request: Request) -> Json:
+    """`text`, with its last word finished if no memory has that word and some have a longer one."""
+    text = read.text(request.params, "text") or ""
+
+    def holding(match: str, limit: int) -> list[str]:
+        return [found for (found,) in sqlite.rows(library.db, _HOLDING, match, time.time(), limit)]
+
+    last = _LAST_WORD.search(text)
+    if not last or holding(f'"{last[0]}"', 1):
+        return {"text": text}
+    longer = re.compile(rf"\b{last[0]}([^\W\d_]+)", re.IGNORECASE)
+    endings = Counter(longer.findall(" ".join(holding(f'"{last[0]}"*', _SAMPLE))))
+    return {"text": text + max(endings, key=endings.__getitem__, default="")}
+
+
+@query("outline")
+def outline(library: Library, request: Request) -> Json:
+    projects = library.projects.all()
+    names = [project.name.casefold() for project in projects]
+    return {
+        # A name that two projects share would be refused as a filter, so those go by their refs.
+        "projects": [
+            project.name if names.count(project.name.casefold()) == 1 else project.ref
+            for project in projects
+        ],
+        "authors": authors(library.db),
+        "waiting": count_waiting(library),
+    }
+
 
 _MOST_PERIODS = 100
 _LONGEST_PERIOD_DAYS = 366
