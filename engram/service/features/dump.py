@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from buffer.observation import draft
 from buffer.wire import Json
+from engram.features.writing.operations import store
 from engram.recall import params as read
-from engram.service.features.writing import store
 from engram.service.registry import WRITE, Request, operation
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from buffer import clock
 from buffer.errors import EngramError
 from buffer.home import Home
 from buffer.wire import Json
-from engram.service.features import writing
+from engram.features.writing import operations as writing
 from engram.service.registry import LOCAL, Request, job, operation, problem, report
 from engram.store import sqlite
 from scanners import schedule

@@ -1,0 +1,1 @@
+"""New memories and versions."""
