@@ -13,8 +13,8 @@ import time
 from buffer import client, launch, wire
 from buffer.errors import Refused, Unavailable, UsageError
 from buffer.project import current_place, place_of
-from engram.agents.conversations import Conversation
 from engram.agents.table import AGENTS, agent_named
+from engram.features.context.conversations import Conversation
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

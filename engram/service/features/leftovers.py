@@ -12,7 +12,7 @@ from buffer.errors import Refused
 from buffer.home import Home
 from emitters.shell import record
 from emitters.telegram import receipts, state
-from engram.agents import conversations
+from engram.features.context import conversations
 from engram.service.registry import Erasure, eraser
 from engram.snapshot import cache
 from scanners import ledger, schedule

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 from typing import TYPE_CHECKING
 
-from engram.agents import conversations
+from engram.features.context import conversations
 from engram.service.registry import job
 
 if TYPE_CHECKING:
