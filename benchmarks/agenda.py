@@ -5,7 +5,7 @@ import time
 
 from benchmarks import harness
 from engram import connection
-from engram.agenda.due import due_items
+from engram.recall.due import due_items
 from engram.recall.library import Library
 
 OPEN, PAST = 20, 30_000

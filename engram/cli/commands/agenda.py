@@ -44,7 +44,7 @@ def _by_day(answer: Json) -> str:
     import time
 
     from buffer import clock
-    from engram.agenda.text import said
+    from engram.features.agenda.text import said
 
     def day_of(epoch_seconds: float) -> str:
         return time.strftime("%A %Y-%m-%d", time.localtime(epoch_seconds))

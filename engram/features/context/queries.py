@@ -9,8 +9,8 @@ from buffer.caller import CONFIRMED, EVIDENCE
 from buffer.errors import NotFound
 from buffer.observation import DELIBERATE_KINDS
 from buffer.wire import Json
-from engram.agenda.due import due_items
 from engram.recall import params as read
+from engram.recall.due import due_items
 from engram.recall.filters import Filters
 from engram.recall.framing import Frame
 from engram.recall.library import Library

@@ -10,7 +10,7 @@ import pytest
 from buffer import spool
 from buffer.errors import Refused
 from buffer.events import new_event
-from engram.agenda.due import due_items
+from engram.recall.due import due_items
 from engram.recall.library import Library
 from tests.sandbox import texts
 
@@ -217,7 +217,7 @@ def test_the_cost_does_not_grow_with_what_is_finished_or_past(box):
 
 def test_the_start_hook_can_afford_the_imports(box):
     probe = (
-        "import sys; before = set(sys.modules); import engram.agenda.due; "
+        "import sys; before = set(sys.modules); import engram.recall.due; "
         "print(sorted({'re', 'json', 'dateutil', 'tzlocal', 'zoneinfo', 'numpy', 'orjson', "
         "'asyncio'} & set(sys.modules) - before))"
     )

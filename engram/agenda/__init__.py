@@ -1,1 +1,0 @@
-"""What is due and what has happened, read from the index."""

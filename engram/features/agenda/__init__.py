@@ -1,0 +1,1 @@
+"""Tasks and appointments, jots, and the day's brief."""
