@@ -11,11 +11,11 @@ from buffer.caller import CONFIRMED
 from buffer.errors import Forbidden, NotFound, Refused
 from buffer.project import typed_place
 from buffer.wire import Json
+from engram.features.erasing.forgetting import forgetting, restoring
 from engram.recall import params as read
 from engram.recall.filters import Filters
 from engram.recall.library import Library
 from engram.service import purged_projects
-from engram.service.features.forgetting import forgetting, restoring
 from engram.service.forgetting_derived import reaching_derived
 from engram.service.purging import AGENT_MAY_NOT, Purge, derived_from
 from engram.service.registry import LOCAL, Request, operation

@@ -1,0 +1,1 @@
+"""Forget, restore, purge, redact and expiry."""
