@@ -15,12 +15,12 @@ from buffer.errors import Refused
 from buffer.observation import DELIBERATE_KINDS
 from buffer.wire import Json
 from engram.features.agenda.text import agenda_text, brief_text
+from engram.features.review.review_queue import count_waiting
 from engram.recall import due
 from engram.recall import params as read
 from engram.recall.filters import Filters
 from engram.recall.library import Library
 from engram.service.registry import Request, query
-from engram.service.review_queue import count_waiting
 from engram.store import sqlite
 
 

@@ -14,13 +14,13 @@ from buffer import clock
 from buffer.errors import NotFound
 from buffer.wire import Json
 from engram.features.browsing.queries import authors
+from engram.features.review.review_queue import count_waiting
 from engram.index.schema import ACTIVITY_KEY, NEVER
 from engram.recall import listing
 from engram.recall import params as read
 from engram.recall.filters import Filters
 from engram.recall.library import Library
 from engram.service.registry import Request, query
-from engram.service.review_queue import count_waiting
 from engram.store import sqlite
 
 

@@ -7,7 +7,7 @@ import asyncio
 from aiohttp import web
 
 from buffer.wire import Json
-from engram.service.review_queue import diff
+from engram.features.review.review_queue import diff
 from engram.store.lineage import CURRENT, ERASED, PROPOSED, REJECTED
 from engram.web.visit import VISIT
 

@@ -13,10 +13,10 @@ from buffer.events import id_prefix, new_event
 from buffer.observation import apply_policy, draft
 from buffer.phrases import plural
 from buffer.wire import Json
+from engram.features.review import review_queue
 from engram.recall import params as read
 from engram.recall.filters import Filters
 from engram.recall.library import Library
-from engram.service import review_queue
 from engram.service.erasure_proposals import SIGNATURE, restated, settle_redaction, successor
 from engram.service.forgetting_derived import reaching_derived
 from engram.service.purging import Purge
