@@ -1,0 +1,1 @@
+"""Listing, renaming and merging projects."""
