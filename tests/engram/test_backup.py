@@ -16,8 +16,8 @@ from pathlib import Path
 import pyrage
 import pytest
 
-from engram.service.backup import archive, encryption, staging
-from engram.service.backup.encryption import CHUNK
+from engram.features.backup import archive, encryption, staging
+from engram.features.backup.encryption import CHUNK
 from tests.sandbox import WORDS_ONLY, texts
 
 PHRASE = "correct horse battery stäple"
@@ -228,7 +228,7 @@ def paused_backup(box, before=""):
     script = f"""{before}
 import signal, sys
 from engram.cli.main import main
-from engram.service.backup import archive
+from engram.features.backup import archive
 archive.verify = lambda *_: (print(flush=True), signal.pause())
 signal.signal(signal.SIGTERM, signal.SIG_DFL)
 sys.argv[1:] = ["backup", "--plain", "--force", "home.gz"]

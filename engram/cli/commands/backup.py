@@ -23,7 +23,7 @@ _LONGEST_PASSPHRASE = 4096
 
 def backup(args: Json) -> None:
     from engram.cli.progress import progress_line
-    from engram.service.backup import archive
+    from engram.features.backup import archive
 
     home = Home()
     if args["plain"] and args["passphrase_file"]:
@@ -42,7 +42,7 @@ def backup(args: Json) -> None:
 def restore(args: Json) -> None:
     from engram.cli.intake import Intake
     from engram.cli.progress import progress_line
-    from engram.service.backup import archive, encryption, restoring
+    from engram.features.backup import archive, encryption, restoring
 
     path = args["words"][0]
     if os.path.exists(path) and not os.path.isfile(path):

@@ -17,7 +17,7 @@ from engram.store import log_format
 
 
 def export(args: Json) -> None:
-    from engram.service.backup.staging import staged
+    from engram.features.backup.staging import staged
 
     home = Home()
     if args["output"] is None:

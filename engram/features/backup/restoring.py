@@ -10,8 +10,8 @@ from typing import BinaryIO
 from buffer import durable
 from buffer.home import Home
 from buffer.wire import Json
-from engram.service.backup import archive
-from engram.service.backup.archive import CONFIG, DRAFT, EVENT, Progress
+from engram.features.backup import archive
+from engram.features.backup.archive import CONFIG, DRAFT, EVENT, Progress
 from engram.store import foreign
 
 Call = Callable[[str, Json], Json]  # one of the daemon's operations, as whoever is restoring

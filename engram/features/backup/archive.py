@@ -20,9 +20,9 @@ from buffer.errors import Refused, Unavailable
 from buffer.home import Home
 from buffer.observation import check_draft
 from buffer.wire import Json
-from engram.service.backup import encryption
-from engram.service.backup.encryption import Unreadable
-from engram.service.backup.staging import staged
+from engram.features.backup import encryption
+from engram.features.backup.encryption import Unreadable
+from engram.features.backup.staging import staged
 from engram.service.drain import readable_drafts
 from engram.store import foreign, log_format
 

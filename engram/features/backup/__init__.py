@@ -1,0 +1,1 @@
+"""Exports and backups, and taking them in."""

@@ -1,1 +1,0 @@
-"""Backups: one archive of a home, and its encryption."""
