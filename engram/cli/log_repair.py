@@ -11,8 +11,8 @@ from buffer.wire import Json
 from engram import connection
 from engram.cli.progress import progress_line
 from engram.daemon import process
+from engram.features.sync import address
 from engram.service import repair
-from engram.service.replica import address
 from engram.store import incidents
 
 

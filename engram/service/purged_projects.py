@@ -19,7 +19,7 @@ from buffer.events import new_event
 from buffer.home import Home
 from buffer.project import place_of
 from buffer.wire import Json
-from engram.service.replica.locality import KEPT_LOCAL, Locality
+from engram.features.sync.locality import KEPT_LOCAL, Locality
 from engram.snapshot import cache
 from engram.store import log_format, rewrites, sqlite
 from engram.store.lineage import blanked

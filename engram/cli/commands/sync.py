@@ -23,7 +23,7 @@ def sync(args: Json) -> None:
 def setup(args: Json) -> None:
     from getpass import getpass
 
-    from engram.service.replica.address import Address
+    from engram.features.sync.address import Address
 
     typed = args["words"][0]
     if typed == "-":

@@ -13,10 +13,10 @@ import pytest
 
 from buffer.errors import Refused
 from buffer.events import new_event
-from engram.service.replica.address import Address
-from engram.service.replica.cursor import Cursor
-from engram.service.replica.errors import Rewound
-from engram.service.replica.postgres import Replica
+from engram.features.sync.address import Address
+from engram.features.sync.cursor import Cursor
+from engram.features.sync.errors import Rewound
+from engram.features.sync.postgres import Replica
 from engram.store import log_format
 from tests.engram.replica.homes import events, join, memories, replica_text, sync, write
 from tests.postgres import PASSWORD, PROGRAMS, sql

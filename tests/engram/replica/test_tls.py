@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from buffer.errors import Unavailable
-from engram.service.replica import address, tls
-from engram.service.replica.address import Address
-from engram.service.replica.errors import Offline
-from engram.service.replica.postgres import Replica
+from engram.features.sync import address, tls
+from engram.features.sync.address import Address
+from engram.features.sync.errors import Offline
+from engram.features.sync.postgres import Replica
 from tests.postgres import PASSWORD, USER, Postgres, certify
 
 pytestmark = pytest.mark.usefixtures("url")  # which clears PG* variables

@@ -15,11 +15,11 @@ from buffer import clock
 from buffer.errors import EngramError, Refused, Unavailable
 from buffer.events import FORMAT_VERSION
 from buffer.wire import Json
-from engram.service.replica import outgoing
-from engram.service.replica.address import Address
-from engram.service.replica.cursor import MARK, Cursor
-from engram.service.replica.errors import Offline, Rewound
-from engram.service.replica.locality import Locality
+from engram.features.sync import outgoing
+from engram.features.sync.address import Address
+from engram.features.sync.cursor import MARK, Cursor
+from engram.features.sync.errors import Offline, Rewound
+from engram.features.sync.locality import Locality
 from engram.service.taking_in import take_in
 from engram.store import foreign, log_format, rewrites, sqlite
 from engram.store.authority import confirmed_ids
@@ -28,8 +28,8 @@ from engram.store.regaining import DOUBTFUL
 from engram.store.sqlite import IN_LIST
 
 if TYPE_CHECKING:
+    from engram.features.sync.postgres import Replica
     from engram.service.core import Service
-    from engram.service.replica.postgres import Replica
 
 T = TypeVar("T")
 PATIENCE_SECONDS = 90
@@ -42,7 +42,7 @@ class Link:
 
     def __init__(self, address: Address) -> None:
         try:
-            from engram.service.replica import postgres
+            from engram.features.sync import postgres
         except ImportError as error:
             raise Refused(
                 "sync needs the postgres extra: install 'engram-bus[postgres]', then `engram stop`"

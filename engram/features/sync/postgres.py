@@ -16,10 +16,10 @@ from buffer import clock
 from buffer.caller import CONFIRMED
 from buffer.errors import Refused, Unavailable
 from buffer.wire import Json
-from engram.service.replica import tls
-from engram.service.replica.address import Address
-from engram.service.replica.cursor import Cursor
-from engram.service.replica.errors import Offline, Rewound
+from engram.features.sync import tls
+from engram.features.sync.address import Address
+from engram.features.sync.cursor import Cursor
+from engram.features.sync.errors import Offline, Rewound
 from engram.store import foreign, rewrites
 from engram.store.authority import VERSION_TYPES, by_script, confirmed_ids
 from engram.store.log_format import PAGE_CHARACTERS

@@ -14,14 +14,14 @@ from buffer.errors import EngramError, Forbidden, Refused
 from buffer.home import Home
 from buffer.phrases import plural
 from buffer.wire import Json
+from engram.features.sync import address as addresses
+from engram.features.sync.address import Address
+from engram.features.sync.cursor import Cursor
+from engram.features.sync.exchange import connected, synchronise
+from engram.features.sync.locality import Locality
 from engram.recall import params as read
 from engram.service.purging import out_of_reach
 from engram.service.registry import LOCAL, Erasure, Request, eraser, job, operation, problem, report
-from engram.service.replica import address as addresses
-from engram.service.replica.address import Address
-from engram.service.replica.cursor import Cursor
-from engram.service.replica.exchange import connected, synchronise
-from engram.service.replica.locality import Locality
 from engram.store import log_format, sqlite
 
 if TYPE_CHECKING:

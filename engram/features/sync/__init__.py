@@ -1,0 +1,1 @@
+"""Syncing with the PostgreSQL replica."""

@@ -1,1 +1,0 @@
-"""The PostgreSQL replica: where it is, what may go there, and the exchange of events."""
