@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from buffer.dates import due_dates, freetext
 from buffer.dates import moments as dates
 from buffer.errors import Refused
+from engram.features.vault import mirror_file, note
 from engram.store.projects import Projects
-from engram.vault import mirror_file, note
 
 NOW = 1.8e9
 QUICK = settings(deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))

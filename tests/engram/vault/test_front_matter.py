@@ -1,7 +1,7 @@
 import pytest
 
 from buffer.errors import Refused
-from engram.vault import front_matter
+from engram.features.vault import front_matter
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from buffer.errors import Refused
+from engram.features.vault import mirror_file
 from engram.store.lineage import fold
 from engram.store.projects import Projects
-from engram.vault import mirror_file
 from tests.sandbox import eventually, texts
 
 PORT = "Staging listens on 5432"

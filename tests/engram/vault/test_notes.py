@@ -5,8 +5,8 @@ import pytest
 
 from buffer.errors import Refused
 from buffer.project import typed_ref
+from engram.features.vault.note import memories_of_note
 from engram.store.projects import Projects
-from engram.vault.note import memories_of_note
 from tests.sandbox import WORDS_ONLY, eventually
 
 FURNACE = """---

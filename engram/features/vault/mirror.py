@@ -14,12 +14,12 @@ from typing import TYPE_CHECKING
 from buffer import clock, durable
 from buffer.errors import EngramError, Refused
 from buffer.observation import DELIBERATE_KINDS
+from engram.features.vault import files, mirror_file
+from engram.features.vault.files import Listing, Stamp
+from engram.features.vault.folders import Folders
+from engram.features.vault.proposals import propose
+from engram.features.vault.watch import Watch
 from engram.store.lineage import PROPOSED, Lineage, fold
-from engram.vault import files, mirror_file
-from engram.vault.files import Listing, Stamp
-from engram.vault.folders import Folders
-from engram.vault.proposals import propose
-from engram.vault.watch import Watch
 
 if TYPE_CHECKING:
     from engram.service.core import Service

@@ -12,10 +12,10 @@ from buffer import clock
 from buffer.caller import CONFIRMED
 from buffer.errors import Refused
 from buffer.wire import Json
+from engram.features.vault import files, front_matter
 from engram.service.target import shown
 from engram.store.lineage import CURRENT, ERASED, FORGOTTEN, PROPOSED, REJECTED, Lineage, Version
 from engram.store.projects import Projects
-from engram.vault import files, front_matter
 from scanners.documents.markdown import split_front_matter
 from scanners.keys import fingerprint
 

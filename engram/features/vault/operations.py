@@ -11,20 +11,20 @@ from buffer.errors import EngramError, NotFound, Refused
 from buffer.home import Home
 from buffer.phrases import plural
 from buffer.wire import Json
+from engram.features.vault.folders import Folders, in_use, within
 from engram.recall import params as read
 from engram.service.registry import LOCAL, Request, before, job, operation, problem, report
-from engram.vault.folders import Folders, in_use, within
 
 if TYPE_CHECKING:
+    from engram.features.vault.indexing import Vaults
     from engram.service.core import Service
-    from engram.vault.indexing import Vaults
 
 _NOTES_CHECKED_BY_A_READ = 300  # more would cost a search as much as the search itself
 
 
 @cache
 def vaults(service: Service) -> Vaults:
-    from engram.vault.indexing import Vaults
+    from engram.features.vault.indexing import Vaults
 
     return Vaults(service)
 

@@ -14,9 +14,9 @@ from buffer.events import is_id
 from buffer.observation import MAX_LABEL_CHARACTERS, MAX_TAGS
 from buffer.phrases import plain
 from buffer.wire import Json
+from engram.features.vault import front_matter
+from engram.features.vault.files import safe_name
 from engram.store.projects import Ambiguous, Projects
-from engram.vault import front_matter
-from engram.vault.files import safe_name
 from scanners.documents import markdown, section
 
 _SOURCES = "promoted_from"

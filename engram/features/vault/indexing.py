@@ -17,16 +17,16 @@ from buffer.errors import Refused
 from buffer.observation import draft
 from buffer.policy import private
 from buffer.wire import Json
+from engram.features.vault import files, mirror_file
+from engram.features.vault.files import Listing, Stamp
+from engram.features.vault.folders import Folders
+from engram.features.vault.ledger import Entry, Ledger
+from engram.features.vault.note import memories_of_note
+from engram.features.vault.watch import Watch
 from engram.service.documents import replace_documents
 from engram.store.log import listed
 from engram.store.promotions import ENGRAM, SOURCE
 from engram.store.sqlite import IN_LIST
-from engram.vault import files, mirror_file
-from engram.vault.files import Listing, Stamp
-from engram.vault.folders import Folders
-from engram.vault.ledger import Entry, Ledger
-from engram.vault.note import memories_of_note
-from engram.vault.watch import Watch
 from scanners.documents.section import thread_of
 from scanners.keys import fingerprint
 

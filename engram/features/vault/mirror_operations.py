@@ -11,6 +11,7 @@ from buffer.errors import EngramError, Refused
 from buffer.home import Home
 from buffer.phrases import plural
 from buffer.wire import Json
+from engram.features.vault.folders import Folders, in_use, within
 from engram.recall import params as read
 from engram.service.registry import (
     LOCAL,
@@ -23,16 +24,15 @@ from engram.service.registry import (
     problem,
     report,
 )
-from engram.vault.folders import Folders, in_use, within
 
 if TYPE_CHECKING:
+    from engram.features.vault.mirror import Mirror
     from engram.service.core import Service
-    from engram.vault.mirror import Mirror
 
 
 @cache
 def _mirror(service: Service) -> Mirror:
-    from engram.vault.mirror import Mirror
+    from engram.features.vault.mirror import Mirror
 
     return Mirror(service)
 

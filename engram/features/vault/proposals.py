@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from buffer import clock
 from buffer.observation import apply_policy, draft
+from engram.features.vault.mirror_file import MIRRORED_STATES, Edit
 from engram.store.lineage import CURRENT, PROPOSED, REPLACED, Lineage, Version, same_content
-from engram.vault.mirror_file import MIRRORED_STATES, Edit
 
 if TYPE_CHECKING:
     from engram.service.core import Service

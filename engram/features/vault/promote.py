@@ -14,11 +14,13 @@ from buffer.errors import Forbidden, Refused
 from buffer.events import new_event
 from buffer.observation import utf8_size
 from buffer.wire import Json
+from engram.features.vault import files
+from engram.features.vault.folders import Folders, within
+from engram.features.vault.operations import vaults
 from engram.index.schema import NEVER
 from engram.recall import params as read
 from engram.recall.filters import Filters
 from engram.recall.library import Library
-from engram.service.features.vault import vaults
 from engram.service.registry import LOCAL, Request, operation
 from engram.service.target import shown, target_of
 from engram.service.tracer import tracer
@@ -26,8 +28,6 @@ from engram.store import sqlite
 from engram.store.lineage import CURRENT, Version
 from engram.store.projects import Projects
 from engram.store.traces import Traces
-from engram.vault import files
-from engram.vault.folders import Folders, within
 
 if TYPE_CHECKING:
     from engram.service.core import Service
@@ -41,7 +41,7 @@ _SETTLED_DAYS = 30
 @operation("promote", LOCAL)
 async def promote(service: Service, request: Request) -> Json:
     """The memories are hidden last, once the note is on disk and in search."""
-    from engram.vault import note
+    from engram.features.vault import note
 
     folder = _destination(service, read.text(request.params, "to"))
     versions = await _promotable(service, request)

@@ -1,0 +1,1 @@
+"""Folders of notes, the mirror, and promotion."""

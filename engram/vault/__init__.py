@@ -1,1 +1,0 @@
-"""Markdown folders: vaults, whose notes are indexed, and the mirror, which Engram writes."""
