@@ -14,8 +14,8 @@ from buffer.home import Home
 from buffer.observation import parse_kind
 from buffer.project import typed_place
 from buffer.wire import Json
-from engram.service.barred_commands import Bars
 from engram.store import log_format, rewrites, sqlite
+from engram.store.barred_commands import Bars
 from engram.store.log import listed
 from engram.store.projects import ALIAS_TYPE, PROJECT_PURGED, Projects
 

@@ -16,10 +16,10 @@ from buffer.events import key_id, new_event
 from buffer.wire import Json
 from engram.index.schema import NEVER
 from engram.recall.library import Library
-from engram.service.barred_commands import IS_BAR, SAME_SECONDS, Bars, new_bar, text_key
 from engram.service.registry import LOCAL, Erasure, Request, before, eraser, job, operation
 from engram.service.target import lineage_of
 from engram.store import sqlite
+from engram.store.barred_commands import IS_BAR, SAME_SECONDS, Bars, new_bar, text_key
 from engram.store.log import listed
 from scanners.report import PUT_AWAY
 from scanners.sources import SHELLS
