@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from buffer.errors import EngramError, Refused
-from engram.distil.queue import Queue
-from engram.distil.settings import read_settings
+from engram.features.distil.queue import Queue
+from engram.features.distil.settings import read_settings
 from engram.recall.model import ModelSettings
 from engram.recall.server_model import ServerModel
 from tests.engram.distil.chat_server import ChatServer, completion

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from engram.distil.prompt import shortened
-from engram.distil.quality import checked_notes
+from engram.features.distil.prompt import shortened
+from engram.features.distil.quality import checked_notes
 
 EXCHANGES = [
     "Why does checkout time out? The connection pool in src/db/pool.py was capped at 5, so "

@@ -10,13 +10,13 @@ from buffer.errors import Refused
 from buffer.home import Home
 from buffer.phrases import plural
 from buffer.wire import Json
-from engram.distil.quality import REASONS
-from engram.distil.queue import Queue
-from engram.distil.settings import Settings, read_settings
+from engram.features.distil.quality import REASONS
+from engram.features.distil.queue import Queue
+from engram.features.distil.settings import Settings, read_settings
 from engram.service.registry import LOCAL, Request, job, operation, problem, report
 
 if TYPE_CHECKING:
-    from engram.distil.distiller import Distiller
+    from engram.features.distil.distiller import Distiller
     from engram.service.core import Service
 
 _JOB = "distillation"
@@ -25,7 +25,7 @@ _COUNTS = ("pending", "failed", "set_aside", "unfinished", "distilled", "notes")
 
 @cache
 def _distiller(service: Service) -> Distiller:
-    from engram.distil.distiller import Distiller
+    from engram.features.distil.distiller import Distiller
 
     return Distiller(service)
 

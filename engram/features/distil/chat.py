@@ -6,8 +6,8 @@ import aiohttp
 
 from buffer.errors import EngramError, Refused, Unavailable
 from buffer.wire import Json
-from engram.distil.quality import breaks_off
-from engram.distil.settings import Settings
+from engram.features.distil.quality import breaks_off
+from engram.features.distil.settings import Settings
 from engram.local_server import checked_model, json_in, reason_in
 
 _LONGEST_REPLY_BYTES = 8 * 1024 * 1024

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import orjson
 
-from engram.distil.prompt import KIND_OF_TYPE, LONGEST_NOTE, MOST_NOTES
+from engram.features.distil.prompt import KIND_OF_TYPE, LONGEST_NOTE, MOST_NOTES
 from engram.index.words import spaced
 
 SCHEMA, GROUNDING, REPEAT = REASONS = ("schema", "grounding", "repeat")

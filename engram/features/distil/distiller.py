@@ -14,10 +14,10 @@ from buffer.errors import Refused
 from buffer.events import key_id
 from buffer.observation import apply_policy, draft
 from buffer.wire import Json
-from engram.distil import chat, prompt
-from engram.distil.quality import SCHEMA, Note, checked_notes
-from engram.distil.queue import Queue
-from engram.distil.settings import Settings
+from engram.features.distil import chat, prompt
+from engram.features.distil.quality import SCHEMA, Note, checked_notes
+from engram.features.distil.queue import Queue
+from engram.features.distil.settings import Settings
 from engram.index.words import searchable_text
 from engram.store import sqlite
 from engram.store.lineage import CURRENT, Version, fold

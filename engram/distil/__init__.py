@@ -1,1 +1,0 @@
-"""Distillation: a local chat model turns finished conversations into notes."""

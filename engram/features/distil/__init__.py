@@ -1,0 +1,1 @@
+"""Notes from conversations, by a local chat model."""
