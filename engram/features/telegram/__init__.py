@@ -1,0 +1,1 @@
+"""The daemon's part in the Telegram bot, which is an emitter."""
