@@ -23,7 +23,7 @@ def query(home: Home, name: str, params: Json, *, person: bool = False) -> Json:
     try:
         return call(home, name, params, person=person, timeout=_READ_TIMEOUT)
     except Unavailable as error:
-        from engram.service import offline
+        from engram.features import offline
         from engram.service.registry import Request
 
         return offline.answer(home, name, Request(params, person=person), str(error))

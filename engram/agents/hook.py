@@ -116,7 +116,7 @@ def _brief(home: Home, params: Json, patience: float) -> Json | None:
 
 
 def _brief_from_files(home: Home, params: Json, cause: Unavailable) -> Json:
-    from engram.service import offline
+    from engram.features import offline
     from engram.service.registry import Request
 
     request = Request(params)

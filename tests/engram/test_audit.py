@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from engram.service import offline
+from engram.features import offline
 from engram.service.registry import Request
 from engram.store.traces import Trace, Traces
 from tests.sandbox import eventually

@@ -9,9 +9,10 @@ import pytest
 
 from buffer import locks
 from buffer.errors import EngramError
+from engram.features import offline
 from engram.index import remains, soundness
 from engram.index.projection import Projection
-from engram.service import offline, registry, repair
+from engram.service import registry, repair
 from engram.store import acknowledged, checksums, copies, sqlite, wal
 from engram.store.traces import Trace, Traces
 from tests.engram.test_repair import PAGE, fill, memories, salvaged, zero

@@ -15,7 +15,7 @@ from buffer.errors import Refused
 from buffer.redacted import MARKER
 from emitters.shell import record
 from emitters.telegram import receipts, state
-from engram.service import offline
+from engram.features import offline
 from engram.service.registry import Request
 from engram.store.redaction import new_redaction
 from scanners import schedule

@@ -1,0 +1,1 @@
+"""Status, and keeping the home's files in step with the log."""
