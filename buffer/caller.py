@@ -4,8 +4,12 @@ from __future__ import annotations
 
 import os
 
-CONFIRMED = "confirmed"
-EVIDENCE = "evidence"
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Final
+
+CONFIRMED: Final = "confirmed"
+EVIDENCE: Final = "evidence"
 PERSON = "user"
 UNKNOWN = "unknown"
 

@@ -11,9 +11,13 @@ from buffer.errors import Unavailable, from_http
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
+    from typing import TypeVar
 
+    from buffer.api.request import Request
     from buffer.home import Home
     from buffer.wire import Json
+
+    A = TypeVar("A")
 
 PERSON_HEADER = "Engram-Person"
 VERSION_HEADER = "Engram-Version"
@@ -38,6 +42,11 @@ def call(
         answer: Json = wire.loads(reply)
     except ValueError as error:
         raise Unavailable("the daemon's answer was cut short") from error
+    return answer
+
+
+def ask(home: Home, request: Request[A], *, timeout: float | None = 30, person: bool = False) -> A:
+    answer: A = call(home, request.route, request.params, timeout=timeout, person=person)
     return answer
 
 

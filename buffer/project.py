@@ -13,7 +13,9 @@ from buffer.errors import Refused
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    Place = dict[str, str]
+    from typing import Any
+
+    Place = Any
 else:
     Place = dict
 

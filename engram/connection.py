@@ -10,23 +10,45 @@ from buffer.project import typed_place
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import TypeVar
+
+    from buffer.api.request import Remarks, Request
     from buffer.home import Home
     from buffer.wire import Json
+
+    A = TypeVar("A")
+    Read = TypeVar("Read", bound=Remarks)
 
 _READ_TIMEOUT = 15
 
 call = launch.call_started
 
 
+def ask(home: Home, request: Request[A], *, person: bool = False, timeout: float | None = 60) -> A:
+    """Run an operation, starting the daemon if need be."""
+    answer: A = call(home, request.route, request.params, person=person, timeout=timeout)
+    return answer
+
+
+def read(home: Home, request: Request[Read], *, person: bool = False) -> Read:
+    """Run a query. Where no daemon can answer it, the files do, and the answer says so."""
+    try:
+        return ask(home, request, person=person, timeout=_READ_TIMEOUT)
+    except Unavailable as error:
+        from engram.features import offline
+
+        return offline.answer(home, request, str(error), person=person)
+
+
 def query(home: Home, name: str, params: Json, *, person: bool = False) -> Json:
-    """Run a read. Where no daemon can answer it, the files do, and the answer says so."""
     try:
         return call(home, name, params, person=person, timeout=_READ_TIMEOUT)
     except Unavailable as error:
+        import engram.features.every  # noqa: F401
         from engram.features import offline
-        from engram.service.registry import Request
+        from engram.service.registry import ROUTES
 
-        return offline.answer(home, name, Request(params, person=person), str(error))
+        return offline.answer(home, ROUTES[name](**params), str(error), person=person)
 
 
 def as_meant_here(filters: Json) -> Json:
@@ -50,6 +72,7 @@ def status(home: Home) -> Json:
     try:
         return client.call(home, "status", timeout=3)
     except Unavailable as error:
+        import engram.features.every  # noqa: F401
         from engram.service.health import status_from_files
 
         return status_from_files(home, str(error))

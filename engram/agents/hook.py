@@ -116,18 +116,20 @@ def _brief(home: Home, params: Json, patience: float) -> Json | None:
 
 
 def _brief_from_files(home: Home, params: Json, cause: Unavailable) -> Json:
+    from buffer.api.context import Context
+    from buffer.api.request import Caller
     from engram.features import offline
-    from engram.service.registry import Request
 
-    request = Request(params)
-    brief = offline.untraced(home, "context", request, str(cause))
+    request = Context(**{name: value for name, value in params.items() if value is not None})
+    request.caller = Caller(request.asker)
+    brief = offline.untraced(home, request, str(cause))
     if not brief["empty"] and os.fork() == 0:  # the trace takes longer than an agent should wait
         try:
             os.closerange(0, 4096)  # the agent's pipes, and the conversation's lock
             os.setsid()
             from engram.service.tracer import trace_offline
 
-            trace_offline(home, "context", request, brief)
+            trace_offline(home, request, brief)
         finally:
             os._exit(0)
     return brief

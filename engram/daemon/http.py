@@ -7,6 +7,7 @@ import asyncio
 from aiohttp import web
 from aiohttp.typedefs import Middleware
 
+from buffer.api.request import READ
 from buffer.save import MAX_REQUEST_BYTES
 from buffer.wire import Json
 from engram.net.callers import CALLER
@@ -14,11 +15,11 @@ from engram.net.exchange import body_of, errors_as_json, reply
 from engram.recall import params as read
 from engram.service import registry
 from engram.service.core import Service
+from engram.service.validation import flags_of
 from engram.store import log_format
 
 SERVICE = web.AppKey("service", Service)
 _LISTENER_CHECK_SECONDS = 1
-_FLAGS = ("all_projects", "around", "confirmed", "explain", "failed", "last")
 _TRUTH = {"true": True, "1": True, "false": False, "0": False}
 
 
@@ -37,19 +38,19 @@ async def _operation(request: web.Request) -> web.Response:
     name = request.match_info["name"]
     if request.method == "POST":
         params = await body_of(request)
-    elif name in registry.QUERIES or name == "status":
-        params = _query_params(request)
+    elif (kind := registry.ROUTES.get(name)) and kind.access == READ:
+        params = _query_params(request, flags_of(kind))
     else:
         raise web.HTTPMethodNotAllowed(request.method, ["POST"])
     return reply(await request[CALLER].ask(request.app[SERVICE], name, params))
 
 
-def _query_params(request: web.Request) -> Json:
+def _query_params(request: web.Request, flags: set[str]) -> Json:
     """A name that is given twice has a list."""
     params: Json = {}
     for name in request.query:
         given = request.query.getall(name)
-        values = [_TRUTH.get(each.lower(), each) for each in given] if name in _FLAGS else given
+        values = [_TRUTH.get(each.lower(), each) for each in given] if name in flags else given
         params[name] = values if len(values) > 1 else values[0]
     return params
 

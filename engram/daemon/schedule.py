@@ -31,9 +31,9 @@ class Schedule:
         self._scheduler = AsyncIOScheduler(job_defaults=defaults, timezone=UTC)
         self._now = datetime.now(UTC)
         first = self._now + _FIRST_JOBS_AFTER
-        for name, (_, seconds) in JOBS.items():
+        for run, (_, seconds) in JOBS.items():
             every = _Every(seconds=seconds, timezone=UTC)
-            self._scheduler.add_job(_request, every, [service.jobs[name]], next_run_time=first)
+            self._scheduler.add_job(_request, every, [service.jobs[run]], next_run_time=first)
         self._scheduler.add_job(policy.warm, "date", run_date=self._now + _WARM_POLICY_AFTER)
         self._scheduler.start()
 

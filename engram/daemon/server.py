@@ -12,6 +12,8 @@ from logging.handlers import RotatingFileHandler
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
+import engram.features.every
+import engram.web.serving  # noqa: F401
 from buffer import durable, policy
 from buffer.errors import Refused
 from buffer.home import Home

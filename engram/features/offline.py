@@ -14,32 +14,40 @@ from engram.store import sqlite
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import TypeVar
+
+    from buffer.api.request import Remarks, Request
     from buffer.home import Home
-    from buffer.wire import Json
+
+    Read = TypeVar("Read", bound=Remarks)
 
 
-def answer(home: Home, name: str, request: registry.Request, cause: str) -> Json:
-    from engram.service.tracer import trace_offline  # too slow an import for hooks
+def answer(home: Home, request: Request[Read], cause: str, *, person: bool) -> Read:
+    """Checked and traced, as by the daemon. Both are too slow an import for hooks."""
+    from engram.service.tracer import trace_offline
+    from engram.service.validation import requested
 
-    found = untraced(home, name, request, cause)
-    trace_offline(home, name, request, found)
+    __import__(registry.module_answering(type(request)))
+    checked = requested(request.route, request.params, person=person)
+    found: Read = untraced(home, checked, cause)
+    trace_offline(home, checked, found)
     return found
 
 
-def untraced(home: Home, name: str, request: registry.Request, cause: str) -> Json:
-    __import__(f"engram.service.features.{name}")
+def untraced(home: Home, request: Request[Read], cause: str) -> Read:
+    __import__(registry.module_answering(type(request)))
     if not os.path.exists(home.index):
         raise Unavailable(f"{cause}, and {home.root} has no index to read instead")
     try:
         library = Library(home)
         try:
             with library.db:
-                found = registry.QUERIES[name](library, request)
+                found: Read = registry.QUERIES[type(request)](library, request)
                 unindexed = library.unindexed()
         finally:
             library.close()
     except (apsw.Error, ValueError) as error:
         why = sqlite.cause(error)
         raise Unavailable(f"{cause}, and the files cannot be read instead ({why})") from error
-    how = ", by words only" if name == "search" else ""
+    how = ", by words only" if request.by_meaning else ""
     return with_notices(found, home, [f"Read from the files{how}: {cause}."], unindexed=unindexed)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from aiohttp import web
 from aiohttp.typedefs import Middleware
 
+from buffer.api.request import READ, WRITE
 from buffer.client import PERSON_HEADER
 from buffer.errors import Refused
 from buffer.home import Home
@@ -14,7 +15,7 @@ from engram.net import tokens, withheld
 from engram.net.exchange import Handler, reply
 from engram.net.withheld import Page
 from engram.service.core import Service
-from engram.service.registry import READ, WRITE, Request
+from engram.service.validation import requested
 
 
 class Neighbour:
@@ -24,7 +25,7 @@ class Neighbour:
         self._person = request.headers.get(PERSON_HEADER) == "1"
 
     async def ask(self, service: Service, operation: str, params: Json) -> Json:
-        return await service.handle(operation, Request(params, person=self._person))
+        return await service.handle(requested(operation, params, person=self._person))
 
     async def readable(self, service: Service, page: Page) -> Page:
         return page
@@ -45,8 +46,8 @@ class Stranger:
         params["asker"] = self._token["name"]
         if operation == "observations":
             params["agent"] = self._token["name"]
-        request = Request(params, access=READ if self._token["read_only"] else WRITE)
-        return await withheld.answer(service, operation, request)
+        request = requested(operation, params, access=READ if self._token["read_only"] else WRITE)
+        return await withheld.answer(service, request)
 
     async def readable(self, service: Service, page: Page) -> Page:
         return await withheld.event_lines(service, page)

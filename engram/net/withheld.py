@@ -8,12 +8,12 @@ from functools import partial
 import orjson
 
 from buffer import clock
+from buffer.api.request import Naming, Request
 from buffer.errors import Forbidden, NotFound
 from buffer.wire import Json
 from engram.features.reading.queries import NOTHING_FOUND
 from engram.recall.library import Library
 from engram.service.core import Service
-from engram.service.registry import Request
 from engram.service.target import Target, lineage_of, target_of
 from engram.store.lineage import (
     CURRENT,
@@ -55,16 +55,19 @@ def hidden_in(lineage: Lineage) -> set[str]:
     } - standing
 
 
-async def answer(service: Service, name: str, request: Request) -> Json:
+async def answer(service: Service, request: Request[Json]) -> Json:
     """The service's answer, less what is hidden."""
-    params = request.params
+    name, params = request.route, request.params
     if name == "restore":
-        _require_own(request, await target_of(service, params, FORGOTTEN))
+        _require_own(
+            request,
+            await target_of(service, Naming(**params), FORGOTTEN),
+        )
     elif name == "similar":
         await _require_readable(service, params)
     elif name == "observations" and params.get("replaces"):  # it would inherit tags and data
         await _require_readable(service, {"id": str(params["replaces"])})
-    found = await service.handle(name, request)
+    found = await service.handle(request)
     if name == "show":
         await _require_readable(service, {"id": found["id"]})
     elif name == "history":
@@ -115,16 +118,16 @@ def _history(found: Json, hidden: set[str]) -> Json:
 
 
 async def _require_readable(service: Service, params: Json) -> None:
-    target = await target_of(service, params)
+    target = await target_of(service, Naming(**params))
     if target.named.state != ERASED and target.named.id in hidden_in(target.lineage):
         raise NotFound(f"memory {target.named.id[:8]} was forgotten or rejected, or has expired")
 
 
-def _require_own(request: Request, target: Target) -> None:
+def _require_own(request: Request[object], target: Target) -> None:
     """Or else a token could read anything that an agent or a script forgot, by restoring it."""
     version = target.version()
     forgetting = (event for event in target.lineage.events if event["id"] in version.forgotten_by)
-    if any(event["body"].get("agent") != request.agent for event in forgetting):
+    if any(event["body"].get("agent") != request.caller.agent for event in forgetting):
         raise Forbidden(
             f"another forgot {version.id[:8]}, and a token restores only what it forgot"
         )

@@ -13,13 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from buffer.observation import DELIBERATE_KINDS
-from engram.recall.filters import Filters
+from engram.recall.selection import Selection
 from engram.store import sqlite
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from engram.recall.filters import Condition
     from engram.recall.listing import Cursor
+    from engram.recall.selection import Condition
 
 Rows = NDArray[np.intp]
 Mask = NDArray[np.bool_]
@@ -96,12 +96,12 @@ class Catalog:
         self._link_threads(np.unique(self["thread"][rows]))
         return rows[rows >= known], np.concatenate(rewritten)
 
-    def masks(self, filters: Filters) -> tuple[Mask, Mask]:
+    def masks(self, filters: Selection) -> tuple[Mask, Mask]:
         """What meets the conditions in any project, and what of that is in scope."""
         passing = self._all(filters.conditions)
         return passing, passing & reduce(operator.or_, map(self._all, filters.scopes))
 
-    def newest(self, filters: Filters, limit: int, before: Cursor) -> list[int]:
+    def newest(self, filters: Selection, limit: int, before: Cursor) -> list[int]:
         rows = np.flatnonzero(self.masks(filters)[1])
         at = self["at"][rows]
         rows = rows[(at < before[0]) | ((at == before[0]) & (rows < before[1]))]

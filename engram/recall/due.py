@@ -6,9 +6,10 @@ import time
 from datetime import datetime
 
 from buffer import clock, wire
+from buffer.api.filters import Filters
 from buffer.dates import zones
 from buffer.dates.schedule import schedule_in, spoken
-from engram.recall.filters import Filters
+from engram.recall.selection import Selection
 from engram.store import sqlite
 
 TYPE_CHECKING = False
@@ -75,8 +76,8 @@ def items(library: Library, entries: list[Entry], zone: tzinfo | None) -> list[J
     return [memories[seq] | _timing(kind, schedule, zone) for seq, kind, schedule in entries]
 
 
-def present_filters(library: Library, params: Json) -> Filters:
-    return Filters(params | dict.fromkeys(_PAST_FILTERS), library.projects)
+def present_filters(library: Library, params: Json) -> Selection:
+    return Selection(Filters(**params | dict.fromkeys(_PAST_FILTERS)), library.projects)
 
 
 def _timing(kind: str, schedule: Schedule | None, zone: tzinfo | None) -> Json:

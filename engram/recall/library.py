@@ -15,10 +15,10 @@ if TYPE_CHECKING:
 
     from buffer.home import Home
     from buffer.wire import Json
-    from engram.recall.filters import Filters
     from engram.recall.listing import Cursor
     from engram.recall.model import Model
     from engram.recall.search import Searcher
+    from engram.recall.selection import Selection
 
 _SELECT_MEMORIES = (
     "SELECT seq, document, trust, state FROM versions JOIN documents USING (seq) "
@@ -60,7 +60,7 @@ class Library:
             found[seq] = memory | {"trust": trust, "state": state}
         return {seq: found[seq] for seq in seqs if seq in found}
 
-    def newest(self, filters: Filters, limit: int, before: Cursor = listing.END) -> list[Json]:
+    def newest(self, filters: Selection, limit: int, before: Cursor = listing.END) -> list[Json]:
         if filters.of_the_past and self._searcher:  # no index serves this, but arrays are quick
             self._searcher.refresh()
             seqs = self._searcher.catalog.newest(filters, limit, before)

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from engram.index.schema import NEVER, TOTALS_KEY
-from engram.recall.filters import any_of, clause
+from engram.recall.selection import any_of, clause
 from engram.store import sqlite
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import apsw
 
-    from engram.recall.filters import Condition, Filters
+    from engram.recall.selection import Condition, Selection
 
     # A time alone would not do as a cursor: an import can give many memories the same one.
     Cursor = tuple[float, int]
@@ -20,7 +20,7 @@ _COMMON_FACET = 4000
 _SORT = TOTALS_KEY.split(", ")
 
 
-def newest(db: apsw.Connection, filters: Filters, limit: int, before: Cursor = END) -> list[int]:
+def newest(db: apsw.Connection, filters: Selection, limit: int, before: Cursor = END) -> list[int]:
     def places(source: str, most: int, *either: list[Condition]) -> list[Cursor]:
         where, bindings = any_of([clause(conditions) for conditions in either])
         return sqlite.rows(

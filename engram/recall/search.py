@@ -15,9 +15,9 @@ from engram.recall import ranking, shortlist, verdict
 from engram.recall.by_meaning import MeaningIndex
 from engram.recall.by_words import WordIndex
 from engram.recall.catalog import Catalog, Mask, Rows, integers
-from engram.recall.filters import Filters
 from engram.recall.named import Names
 from engram.recall.ranking import Matches
+from engram.recall.selection import Selection
 from engram.recall.similar import similar_memories
 from engram.store import sqlite
 
@@ -58,7 +58,7 @@ class Searcher:
             self.meaning = MeaningIndex(db, self.catalog, model)
         self.meaning.refresh(rewritten)
 
-    def search(self, query: str, filters: Filters, limit: int, *, explain: bool = False) -> Json:
+    def search(self, query: str, filters: Selection, limit: int, *, explain: bool = False) -> Json:
         """`verdict`, `hits`, and `elsewhere`: other projects with matches, if this one has none."""
         self.refresh()
         answer: Json = {"notices": []}

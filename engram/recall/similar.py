@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from buffer.api.filters import Filters
 from buffer.errors import Unavailable
 from buffer.observation import DELIBERATE_KINDS
 from buffer.wire import Json
 from engram.recall.catalog import Rows
-from engram.recall.filters import Filters
+from engram.recall.selection import Selection
 from engram.recall.shortlist import best
 from engram.store import sqlite
 
@@ -37,7 +38,7 @@ def similar_memories(library: Library, memory: Json, limit: int) -> list[Json]:
     if not own:
         return []
     row, ref = own[0]
-    filters = Filters({"kind": list(DELIBERATE_KINDS)}, library.projects)
+    filters = Selection(Filters(kind=DELIBERATE_KINDS), library.projects)
     refs = library.projects.of(ref).stored_refs if ref else []
     filters.scopes = [[("project", "in", ["", *refs])], [("kind", "in", ["preference"])]]
     mask = searcher.catalog.masks(filters)[1]

@@ -6,11 +6,12 @@ import asyncio
 import os
 import time
 from functools import partial
+from typing import TypeVar
 
 import orjson
 
 from buffer import spool
-from buffer.errors import Forbidden, NotFound
+from buffer.api.request import Remarks, Request
 from buffer.home import Home
 from buffer.wire import Json
 from engram.service import displacement, erasure, registry, repair, scrubbing
@@ -18,13 +19,15 @@ from engram.service.answers import with_notices
 from engram.service.drain import drain
 from engram.service.embedder import Embedder
 from engram.service.indexer import Indexer
-from engram.service.registry import Request, problem
+from engram.service.registry import problem
+from engram.service.tracer import Tracer
 from engram.service.worker import Worker
 from engram.store import acknowledged, log_format
 from engram.store.log import Log
 from engram.store.projects import Projects
 from engram.store.writer import Writer
 
+A = TypeVar("A")
 PATIENCE_SECONDS = 1.0
 _MODEL_PATIENCE_SECONDS = 5.0
 _SHORT_EMBEDDING_QUEUE = 150  # about what one second embeds
@@ -42,9 +45,9 @@ class Service:
         self.drainer = Worker("draining the spool", partial(drain, home, self.writer))
         self.eraser = Worker("erasing purged text", self._erase)
         self.log_checker = Worker("checking the log", self._check_log)
-        registry.load_features()
+        self.tracer = Tracer(self)
         self.jobs = {
-            name: Worker(name, partial(run, self)) for name, (run, _) in registry.JOBS.items()
+            run: Worker(name, partial(run, self)) for run, (name, _) in registry.JOBS.items()
         }
         self.committed = asyncio.Event()  # set, and replaced, at each commit
         self.stopping = asyncio.Event()
@@ -77,15 +80,14 @@ class Service:
                 await displacement.set_aside(self.home, self.log)
             await self.log.close()
 
-    async def handle(self, name: str, request: Request) -> Json:
-        if name not in registry.QUERIES and name not in registry.OPERATIONS:
-            raise NotFound(f"there is no operation {name[:60]!r}")
-        handler, access = registry.OPERATIONS.get(name, (None, registry.READ))
-        if request.access < access:
-            raise Forbidden(f"this caller may not use {name}")
-        for prepare in registry.BEFORE.get(name, ()):
+    async def handle(self, request: Request[A]) -> A:
+        """For a request that is known to be sound. `validation.requested` makes one of JSON."""
+        kind = type(request)
+        for prepare in registry.BEFORE.get(kind, ()):
             await prepare(self)
-        return await (handler(self, request) if handler else self._answer(name, request))
+        handler = registry.OPERATIONS.get(kind, Service._answer)
+        answer: A = await handler(self, request)
+        return answer
 
     async def catch_up(self, *, index: bool = True) -> None:
         """Let a read see every earlier write, unless that takes over a second."""
@@ -137,21 +139,22 @@ class Service:
                 found.append(problem(what, remedies.get(worker, see_log), failing=failing))
         return found
 
-    async def _answer(self, name: str, request: Request) -> Json:
+    async def _answer(self, request: Request[Remarks]) -> Remarks:
         began = time.monotonic()
         await self.catch_up()
-        if name in ("search", "similar"):
+        if request.by_meaning:
             await self.catch_up_meaning(began)
-        query = registry.QUERIES[name]
+        query = registry.QUERIES[type(request)]
         answer, unindexed = await self.indexer.read(
             lambda library: (query(library, request), library.unindexed())
         )
-        for see in registry.WITNESSES:
-            see(self, name, request, answer)
-        return self._with_backlog(answer, unindexed, by_meaning=name == "search")
+        self.tracer.note(request, answer)
+        return self._with_backlog(answer, unindexed, by_meaning="verdict" in answer)
 
     def _with_backlog(self, answer: Json, unindexed: int, *, by_meaning: bool) -> Json:
-        stuck = (self.drainer, self.indexer.worker, *([self.embedder.worker] * by_meaning))
+        stuck = [self.drainer, self.indexer.worker]
+        if by_meaning:
+            stuck.append(self.embedder.worker)
         notices = [
             f"{each.name.capitalize()} is stuck: {each.error}." for each in stuck if each.error
         ]

@@ -64,5 +64,5 @@ async def _take(pages: Iterator[list[Json]], writer: Writer) -> None:
     while page := await asyncio.to_thread(next, pages, None):
         versions = (event for event in page if event["type"] in VERSION_TYPES)
         blank.update(event["id"] for event in versions if "text" not in event["body"])
-        async with writer.exclusive():
-            await writer.append(page, erasing=blank)
+        async with writer.exclusive() as appender:
+            await appender.append(page, erasing=blank)

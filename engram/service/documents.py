@@ -42,7 +42,7 @@ async def replace_documents(
         )
     )
     changing = {memory for memory, state in held if (state == CURRENT) != (memory in wanted)}
-    async with service.writer.exclusive():
+    async with service.writer.exclusive() as appender:
         changes = [
             change
             for memory, events in (await service.log.events_of(changing)).items()
@@ -53,7 +53,7 @@ async def replace_documents(
             )
         ]
         if changes:
-            await service.writer.append(changes)
+            await appender.append(changes)
     retired = sum(change["type"] == "forgotten" for change in changes)
     counts = Counter(stored=0, duplicate=0, retired=retired)
     for start in range(0, len(drafts), _DRAFTS_A_COMMIT):

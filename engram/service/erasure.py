@@ -23,7 +23,6 @@ from engram.recall.library import Library
 from engram.service import purged_projects, redacting
 from engram.service.purging import purge_derived
 from engram.service.registry import ERASERS, Erasure
-from engram.service.tracer import tracer
 from engram.store import purged_keys, sqlite
 from engram.store.redaction import REDACTIONS
 from engram.store.traces import TELLING_WORD, Traces
@@ -119,7 +118,7 @@ async def _clear_traces(
         traces.wipe_free_space()
 
     gone = await service.indexer.read(words_now_gone)
-    await tracer(service).use(clear)
+    await service.tracer.use(clear)
 
 
 def _clear_spool(home: Home, erasure: Erasure, projects: set[str]) -> None:

@@ -32,6 +32,7 @@ from engram.store.lineage import (
 from engram.store.log import listed
 from engram.store.redaction import derived_id
 from engram.store.sqlite import IN_LIST
+from engram.store.writer import Appender
 
 if TYPE_CHECKING:
     from engram.service.core import Service
@@ -112,8 +113,8 @@ async def _follow_the_log(service: Service, followed: Followed) -> None:
         if sources := await log.rows(_FORGOTTEN_SOURCES, after, after + _POSITIONS_A_STEP):
             await service.indexer.worker.finish()
             if derived := await service.indexer.read(partial(_derived_from_each, sources)):
-                async with service.writer.exclusive():
-                    await _follow(service, derived, followed)
+                async with service.writer.exclusive() as appender:
+                    await _follow(service, appender, derived, followed)
     if through > done:
         async with service.writer.exclusive():
             await log.set_mark(_MARK, through)
@@ -123,7 +124,9 @@ def _derived_from_each(sources: list[tuple[str]], library: Library) -> dict[str,
     return {source: found for (source,) in sources if (found := derived_from([source], library))}
 
 
-async def _follow(service: Service, derived: dict[str, set[str]], followed: Followed) -> None:
+async def _follow(
+    service: Service, appender: Appender, derived: dict[str, set[str]], followed: Followed
+) -> None:
     memories = set(derived).union(*derived.values())
     lineages = {m: fold(events) for m, events in (await service.log.events_of(memories)).items()}
     positions = f"SELECT id, seq FROM events WHERE memory {IN_LIST}"
@@ -142,7 +145,7 @@ async def _follow(service: Service, derived: dict[str, set[str]], followed: Foll
                     followed.changed.add(memory)
                 elif any(each in head.forget_proposals for head in heads for each in due):
                     followed.proposed.add(memory)
-    await service.writer.append(events)
+    await appender.append(events)
 
 
 def _due(source: Lineage, derived: Lineage, seqs: dict[str, int]) -> Iterator[Json]:

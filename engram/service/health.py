@@ -59,7 +59,6 @@ def status(home: Home, counts: Json, problems: list[Json], **running: object) ->
 
 def status_from_files(home: Home, cause: str) -> Json:
     """For when the daemon does not answer. `cause` is why."""
-    registry.load_features()
     problems = []
     counts = {"memories": 0, "events": 0, "embedding": 0}
     if pid := launch.daemon_pid(home):

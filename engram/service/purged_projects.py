@@ -24,6 +24,7 @@ from engram.snapshot import cache
 from engram.store import log_format, rewrites, sqlite
 from engram.store.lineage import blanked
 from engram.store.projects import ALIAS_TYPE, PROJECT_PURGED, Project, Projects
+from engram.store.writer import Appender
 from scanners import ledger
 
 if TYPE_CHECKING:
@@ -44,15 +45,15 @@ class _Plan:
 
 
 async def purge(service: Service, project: Project) -> None:
-    async with service.writer.exclusive():
+    async with service.writer.exclusive() as appender:
         aliases = _of(project, await service.log.events(_ALIASES))
-        await service.writer.append([_tombstone(aliases)])
+        await appender.append([_tombstone(aliases)])
 
 
 async def settle(service: Service) -> None:
     """Bring the aliases in line with the tombstones, and with the memories that there are."""
     log = service.log
-    async with service.writer.exclusive():
+    async with service.writer.exclusive() as appender:
         await service.indexer.worker.finish()
         refs = "SELECT DISTINCT project FROM versions"
         in_use = {ref for (ref,) in await service.indexer.read(lambda it: sqlite.rows(it.db, refs))}
@@ -60,10 +61,10 @@ async def settle(service: Service) -> None:
         # A memory may arrive from a home that had not heard of the purge, and so sent no alias.
         known = {ref for project in service.projects.all() for ref in project.refs}
         if strays := (in_use | erased) - known - {"", KEPT_LOCAL}:
-            await service.writer.append([_kept({"refs": [ref]}) for ref in strays])
+            await appender.append([_kept({"refs": [ref]}) for ref in strays])
         plan = _plan(await log.events(_ALIASES), await log.events(TOMBSTONES), in_use)
         if plan.blanking:
-            await _carry_out(service, plan)
+            await _carry_out(service, appender, plan)
 
 
 def _plan(aliases: list[Json], stones: list[Json], in_use: set[str]) -> _Plan:
@@ -87,7 +88,7 @@ def _plan(aliases: list[Json], stones: list[Json], in_use: set[str]) -> _Plan:
     return plan
 
 
-async def _carry_out(service: Service, plan: _Plan) -> None:
+async def _carry_out(service: Service, appender: Appender, plan: _Plan) -> None:
     log = service.log
     # Also if the first names them all: it has this home's other files cleared, even after a crash.
     stones = [_tombstone(plan.blanking)] if plan.unnamed or plan.gone else []
@@ -97,7 +98,7 @@ async def _carry_out(service: Service, plan: _Plan) -> None:
         local = _kept_local(service.home, refs)
         for ref in refs:
             await log.rows(rewrites.RENAME_ORIGIN, ref, KEPT_LOCAL if ref in local else "")
-    await service.writer.rewrite(list(map(blanked, plan.blanking)), [*stones, *plan.keeping])
+    await appender.rewrite(list(map(blanked, plan.blanking)), [*stones, *plan.keeping])
 
 
 def _kept_local(home: Home, refs: set[str]) -> set[str]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection
 from functools import partial
 from typing import TYPE_CHECKING
 
+from buffer.api.request import Caller
 from buffer.caller import CONFIRMED, EVIDENCE, UNKNOWN
 from buffer.errors import Forbidden
 from buffer.events import new_event
@@ -14,13 +15,13 @@ from buffer.home import Home
 from buffer.wire import Json
 from engram.index.memory import data_facet
 from engram.recall.library import Library
-from engram.service.registry import Request
 from engram.store import sqlite
 from engram.store.admission import purged_key_ids
 from engram.store.authority import PERSON, authority_of, confirmed_ids
 from engram.store.lineage import ERASED, PURGE, PURGE_PROPOSED, Lineage, fold
 from engram.store.log import listed
 from engram.store.rewrites import by_memory, events_of
+from engram.store.writer import Appender
 
 if TYPE_CHECKING:
     from engram.service.core import Service
@@ -45,12 +46,12 @@ def out_of_reach(name: Callable[[Home], list[str]]) -> Callable[[Home], list[str
     return name
 
 
-class Purge:
+class Purging:
     """`add` memories, a batch at a time, then `finish`."""
 
-    def __init__(self, service: Service, request: Request) -> None:
+    def __init__(self, service: Service, caller: Caller) -> None:
         self._service = service
-        self._request = request
+        self._caller = caller
         self._sources: set[str] = set()
         self._held = 0
         self.derived = 0
@@ -59,15 +60,15 @@ class Purge:
         service = self._service
         await asyncio.shield(service.indexer.worker.request())
         derived = await service.indexer.read(partial(derived_from, memories))
-        async with service.writer.exclusive():
-            lineages = await _unpurged(service, {*memories, *derived}, self._request.person)
+        async with service.writer.exclusive() as appender:
+            lineages = await _unpurged(service, {*memories, *derived}, self._caller.person)
             versions = [each for lineage in lineages.values() for each in lineage.versions.values()]
-            if self._request.by_known_agent and any(map(_holds_confirmed, lineages.values())):
-                await self.propose(lineages.keys() & memories)
+            if self._caller.is_agent and any(map(_holds_confirmed, lineages.values())):
+                await self.propose(appender, lineages.keys() & memories)
                 raise Forbidden(AGENT_MAY_NOT)
-            signature = self._request.erasers_signature
+            signature = self._caller.erasers_signature
             stones = [_tombstone(service, each, signature) for each in lineages.values()]
-            await service.writer.append(stones, erasing=[version.id for version in versions])
+            await appender.append(stones, erasing=[version.id for version in versions])
         self.derived += len(derived)
         self._sources = sources_of([version.body for version in versions], self._sources)
         self._held += sum(len(each.body.get("text", "")) + _BYTES_A_VERSION for each in versions)
@@ -75,14 +76,14 @@ class Purge:
             self._held = 0
             await service.eraser.finish()
 
-    async def propose(self, memories: Collection[str]) -> None:
-        """Put the purge before a person, once. Inside the writer's lock."""
+    async def propose(self, appender: Appender, memories: Collection[str]) -> None:
+        """Put the purge before a person, once."""
         proposals = [
-            new_event(PURGE_PROPOSED, {"memory": memory, **self._request.signature})
+            new_event(PURGE_PROPOSED, {"memory": memory, **self._caller.signature})
             for memory, lineage in (await _unpurged(self._service, memories)).items()
             if all(version.review != PURGE for version in lineage.versions.values())
         ]
-        await self._service.writer.append(proposals)
+        await appender.append(proposals)
 
     async def finish(self) -> list[str]:
         """Clear every file, and name the places that may still hold the text."""
@@ -102,9 +103,9 @@ async def purge_derived(service: Service, memories: list[str]) -> None:
         sources = [stone["memory"] for stone in stones]
         if derived := await service.indexer.read(partial(derived_from, sources)):
             signature = {"agent": stones[0].get("agent", UNKNOWN), "trust": trust}
-            async with service.writer.exclusive():
+            async with service.writer.exclusive() as appender:
                 due = (await _unpurged(service, derived, trust == CONFIRMED)).values()
-                await service.writer.append([_tombstone(service, e, signature) for e in due])
+                await appender.append([_tombstone(service, e, signature) for e in due])
 
 
 def derived_from(memories: Collection[str], library: Library) -> set[str]:

@@ -28,7 +28,7 @@ async def mask_log(service: Service) -> set[str]:
     log, redactions = service.log, service.log.redactions
     changed_ids: set[str] = set()
     for after in range(0, log.position, _EVENTS_A_COMMIT):
-        async with service.writer.exclusive():
+        async with service.writer.exclusive() as appender:
             page = await log.events("seq > ? AND seq <= ?", after, after + _EVENTS_A_COMMIT)
             # All that were met so far, since a project's ref holds its name in another letter case.
             secrets = await asyncio.to_thread(redactions.secrets_in, page) | redactions.met
@@ -37,13 +37,13 @@ async def mask_log(service: Service) -> set[str]:
             ratified = confirmed_ids(event for events in lineages for event in events)
             clean = redactions.masked(page, secrets, ratified)
             if changed := [new for old, new in zip(page, clean, strict=True) if new is not old]:
-                await service.writer.rewrite(changed, _notices(changed))
+                await appender.rewrite(changed, _notices(changed))
                 changed_ids.update(event["id"] for event in changed)
             if proposals := await asyncio.to_thread(redactions.proposals, clean):
-                await service.writer.append(proposals)
+                await appender.append(proposals)
     if overtaken := await asyncio.to_thread(redactions.overtaken):
-        async with service.writer.exclusive():
-            await service.writer.append(await rulings_on(log, overtaken, "confirmed"))
+        async with service.writer.exclusive() as appender:
+            await appender.append(await rulings_on(log, overtaken, "confirmed"))
     return changed_ids
 
 

@@ -16,6 +16,7 @@ from engram.store.log import listed
 from engram.store.redaction import derived_id
 from engram.store.regaining import DOUBTFUL, regained
 from engram.store.sqlite import IN_LIST
+from engram.store.writer import Appender
 
 if TYPE_CHECKING:
     from engram.service.core import Service
@@ -26,18 +27,18 @@ async def take_in(service: Service, given: list[Json], *, keep_trust: bool) -> i
     events = await asyncio.to_thread(
         lambda: [foreign.with_policy(foreign.checked(event)) for event in given]
     )
-    async with service.writer.exclusive():
+    async with service.writer.exclusive() as appender:
         if not keep_trust:
             events = [foreign.as_evidence(event) for event in events]
-        await _refill(service, events, vouched=keep_trust)
+        await _refill(service, appender, events, vouched=keep_trust)
         if keep_trust:
-            await service.writer.append(await _vouch_for_claims(service, events))
-        added = await service.writer.append(events)
+            await appender.append(await _vouch_for_claims(service, events))
+        added = await appender.append(events)
     await forgetting_derived.catch_up(service)
     return added
 
 
-async def _refill(service: Service, events: list[Json], *, vouched: bool) -> None:
+async def _refill(service: Service, appender: Appender, events: list[Json], *, vouched: bool) -> None:
     log = service.log
     doubtful = await log.events(f"id {IN_LIST} AND {DOUBTFUL}", listed([e["id"] for e in events]))
     if not doubtful:
@@ -53,7 +54,7 @@ async def _refill(service: Service, events: list[Json], *, vouched: bool) -> Non
             for event in whole
         ]
         proposals = await asyncio.to_thread(log.redactions.proposals, whole)
-        await service.writer.rewrite(whole, notices + proposals)
+        await appender.rewrite(whole, notices + proposals)
 
 
 async def _vouch_for_claims(service: Service, events: list[Json]) -> list[Json]:

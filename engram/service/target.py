@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 import orjson
 
 from buffer import clock
-from buffer.errors import NotFound
+from buffer.api.request import Naming
+from buffer.errors import NotFound, Refused
 from buffer.events import id_prefix
 from buffer.observation import DELIBERATE_KINDS
 from buffer.wire import Json
 from engram.index.memory import memory_of
-from engram.recall import params as read
 from engram.recall.library import Library
 from engram.store import log_format, lookup, sqlite
 from engram.store.lineage import CURRENT, ERASED, FORGOTTEN, REPLACED, Lineage, Version, fold
@@ -40,15 +40,16 @@ class Target:
         return version
 
 
-async def target_of(service: Service, params: Json, state: str = CURRENT) -> Target:
+async def target_of(service: Service, naming: Naming, state: str = CURRENT) -> Target:
     await service.catch_up()
-    return await service.indexer.read(lambda library: find_target(library, params, state))
+    return await service.indexer.read(lambda library: find_target(library, naming, state))
 
 
-def find_target(library: Library, params: Json, state: str = CURRENT) -> Target:
+def find_target(library: Library, naming: Naming, state: str = CURRENT) -> Target:
     """`state` says which memories count for `last`."""
-    last = read.flag(params, "last")
-    prefix = _last_id(library, state) if last else id_prefix(read.required_text(params, "id"))
+    if not (naming.id or naming.last):
+        raise Refused("the id is empty")
+    prefix = _last_id(library, state) if naming.last else id_prefix(naming.id)
     version, memory = lookup.only_match(prefix, sqlite.rows(library.log, lookup.FIND, prefix))
     lineage = lineage_of(library, memory)
     return Target(memory, lineage, lineage.versions[version])

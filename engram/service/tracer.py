@@ -7,20 +7,19 @@ import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import closing
-from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import apsw
 import orjson
 
 from buffer import clock, durable
+from buffer.api.request import Request
 from buffer.config import Config
 from buffer.errors import Unavailable
 from buffer.home import Home
 from buffer.observation import DELIBERATE_KINDS
 from buffer.phrases import plural
 from buffer.wire import Json
-from engram.service.registry import Request
 from engram.service.worker import Lane
 from engram.store import incidents, log_format, sqlite
 from engram.store.redaction import REDACTIONS, Redactions
@@ -45,8 +44,8 @@ class Tracer:
         self._unwritten: deque[Trace] = deque(maxlen=_MOST_UNWRITTEN)
         self._traces: Traces | None = None
 
-    def note(self, operation: str, request: Request, answer: Json) -> None:
-        if trace := trace_of(operation, request, answer):
+    def note(self, request: Request[object], answer: Json) -> None:
+        if trace := trace_of(request, answer):
             self._unwritten.append(trace)
 
     async def flush(self) -> None:
@@ -96,14 +95,9 @@ class Tracer:
         return self._traces
 
 
-@cache
-def tracer(service: Service) -> Tracer:
-    return Tracer(service)
-
-
-def trace_offline(home: Home, operation: str, request: Request, answer: Json) -> None:
+def trace_offline(home: Home, request: Request[object], answer: Json) -> None:
     """For a read that no daemon answered. A sandbox may not let it be written."""
-    if trace := trace_of(operation, request, answer):
+    if trace := trace_of(request, answer):
         try:
             with closing(log_format.open_for_reading(home.log)) as log:
                 rows = sqlite.rows(log, f"{log_format.SELECT_EVENTS} WHERE {REDACTIONS}")
@@ -118,8 +112,8 @@ def kept_since(home: Home, now: float) -> float:
     return now - clock.parse_duration(Config(home).get("audit", "keep", "30d"))
 
 
-def trace_of(operation: str, request: Request, answer: Json) -> Trace | None:
-    if request.person and request.params.get("glance"):  # the page, following keys or the log
+def trace_of(request: Request[object], answer: Json) -> Trace | None:
+    if request.caller.person and request.glance:  # the page, following keys or the log
         return None
     memories, params = _memories_in(answer, []), request.params
     query, verdict, here = _text(params.get("query")), answer.get("verdict"), params.get("here")
@@ -127,12 +121,12 @@ def trace_of(operation: str, request: Request, answer: Json) -> Trace | None:
         return None
     place = here.get("name") or here.get("ref") if isinstance(here, dict) else None
     recalled = [
-        each for each in memories if operation in _ASKED_FOR and each.get("match") != "none"
+        each for each in memories if request.route in _ASKED_FOR and each.get("match") != "none"
     ]
     return Trace(
         time.time(),
-        request.agent,
-        operation,
+        request.caller.agent,
+        request.route,
         query,
         _text(params.get("project") or place) or None,
         verdict,

@@ -224,7 +224,7 @@ def _apply_forgetting(
                 continue
             if authority >= version.authority:
                 version.state = REJECTED if version.state == REJECTED else FORGOTTEN
-                version.forgotten_by[event["id"]] = rulings.get(event["id"], event)["time"]
+                version.forgotten_by[event["id"]] = (rulings.get(event["id"]) or event)["time"]
             else:
                 version.forget_proposals.append(event)
 

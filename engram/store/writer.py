@@ -28,6 +28,24 @@ class _Submission:
     outcome: list[Json] | Exception | None = None
 
 
+class Appender:
+    """What the holder of the writer's lock may do."""
+
+    def __init__(self, writer: Writer) -> None:
+        self._writer = writer
+
+    async def append(self, events: Sequence[Json], *, erasing: Collection[str] = ()) -> int:
+        """Commit finished events. Returns how many were new.
+
+        The versions in `erasing` are blanked even if they are confirmed and no person said so.
+        """
+        return await self._writer._append(events, erasing)
+
+    async def rewrite(self, events: Sequence[Json], notices: Sequence[Json]) -> None:
+        """Give stored events new bodies, in one commit with the events that say so."""
+        await self._writer._rewrite(events, notices)
+
+
 class Writer:
     def __init__(self, log: Log, projects: Projects, on_commit: Callable[[], None]) -> None:
         self._log = log
@@ -52,16 +70,16 @@ class Writer:
         return submission.outcome
 
     @asynccontextmanager
-    async def exclusive(self) -> AsyncIterator[None]:
-        """Hold this to read the log, decide, and `append`, with no write in between."""
+    async def exclusive(self) -> AsyncIterator[Appender]:
+        """Hold this to read the log, decide, and append, with no write in between."""
         async with self._lock:
-            yield
+            appender = Appender(self)
+            try:
+                yield appender
+            finally:
+                del appender._writer  # so that one which is kept is of no use
 
-    async def append(self, events: Sequence[Json], *, erasing: Collection[str] = ()) -> int:
-        """Commit finished events, inside `exclusive`. Returns how many were new.
-
-        The versions in `erasing` are blanked even if they are confirmed and no person said so.
-        """
+    async def _append(self, events: Sequence[Json], erasing: Collection[str]) -> int:
         restored = await promotions.undone_by(events, self._log, set(erasing))
         events = [*restored, *events]
         self._tails.drop(memories_of(events))
@@ -73,8 +91,7 @@ class Writer:
         await self._committed(events)
         return added - len(restored)
 
-    async def rewrite(self, events: Sequence[Json], notices: Sequence[Json]) -> None:
-        """Inside `exclusive`, too."""
+    async def _rewrite(self, events: Sequence[Json], notices: Sequence[Json]) -> None:
         self._tails.drop(memories_of([*events, *notices]))
         await self._log.rewrite(events, notices)
         if any(event["type"] == ALIAS_TYPE for event in events):

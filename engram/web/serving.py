@@ -5,9 +5,10 @@ from __future__ import annotations
 import asyncio
 from typing import TYPE_CHECKING
 
+from buffer.api.page import ClosePage, OpenPage
 from buffer.wire import Json
 from engram.recall import params as read
-from engram.service.registry import LOCAL, Request, job, operation
+from engram.service.registry import job, operation
 from engram.web import login_file
 from engram.web.sessions import LINK_SECONDS, Sessions
 
@@ -19,8 +20,8 @@ _sessions = Sessions()
 _changing = asyncio.Lock()
 
 
-@operation("ui", LOCAL)
-async def ui(service: Service, request: Request) -> Json:
+@operation(OpenPage)
+async def ui(service: Service, request: OpenPage) -> Json:
     """A one-time link. The browser that follows it acts as this caller, and no more."""
     from engram.net import listeners
     from engram.web.app import make_app
@@ -32,18 +33,18 @@ async def ui(service: Service, request: Request) -> Json:
             name = f"page:{wanted}"  # beside any other port, where a browser may be at work
             port = await listeners.listen(name, make_app(service, _sessions), port=wanted)
             _listening.add(name)
-        code = _sessions.invite(person=request.person, asker=request.agent)
+        code = _sessions.invite(person=request.caller.person, asker=request.caller.agent)
     url = f"http://{listeners.LOOPBACK}:{port}/login/{code}"
-    link: Json = {"url": url, "read_only": not request.person, "expires_in": LINK_SECONDS}
-    if request.person and request.params.get("file"):
+    link: Json = {"url": url, "read_only": not request.caller.person, "expires_in": LINK_SECONDS}
+    if request.caller.person and request.params.get("file"):
         link["file"] = await asyncio.to_thread(login_file.write, service.home, url)
         _sessions.keep_file(code, link["file"])
         asyncio.get_running_loop().call_later(LINK_SECONDS, _sessions.remove_file, code)
     return link
 
 
-@operation("ui-close", LOCAL)
-async def close(service: Service, request: Request) -> Json:
+@operation(ClosePage)
+async def close(service: Service, request: ClosePage) -> Json:
     _sessions.end_all()
     await close_if_unused(service)
     return {"status": "closed"}

@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 from aiohttp import web
 
 from buffer.wire import Json
-from engram.service.registry import Request
+from engram.service.validation import requested
 from engram.web.rendering import render
 from engram.web.sessions import Session
 
@@ -31,7 +31,7 @@ class Visit:
     async def call(self, operation: str, **params: object) -> Json:
         """A person's `glance` leaves no trace. Anyone else's does."""
         asking = {"glance": self.glance, **params, "asker": self.session.asker}
-        answer = await self.service.handle(operation, Request(asking, person=self.session.person))
+        answer = await self.service.handle(requested(operation, asking, person=self.session.person))
         self._notices += answer.get("notices", ())
         return answer
 

@@ -112,7 +112,8 @@ def test_after_a_crash_a_purge_still_reaches_what_only_quotes_the_text(box):
         log = Log(box.home.log)
         await log.open()
         body = {"memory": saved["id"], "targets": [saved["id"]], "whole": True}
-        await Writer(log, Projects(), lambda: None).append([new_event("purged", body)])
+        async with Writer(log, Projects(), lambda: None).exclusive() as appender:
+            await appender.append([new_event("purged", body)])
         await log.close()
 
     asyncio.run(commit_the_tombstone_only())

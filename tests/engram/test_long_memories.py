@@ -94,7 +94,8 @@ def test_tails_give_what_whole_memories_do(box, other_box, monkeypatch, seed):
                     continue
             elif found := await log.events("id = ?", step["body"]["targets"][0]):
                 body = step["body"] | {"memory": found[0]["body"]["memory"]}
-                await writer.append([step | {"body": body}])
+                async with writer.exclusive() as appender:
+                    await appender.append([step | {"body": body}])
             if choices.random() < 0.5:
                 yield
         yield

@@ -7,6 +7,8 @@ import time
 from typing import TYPE_CHECKING
 
 from buffer import clock
+from buffer.api.agenda import Done
+from buffer.api.request import Request
 from buffer.caller import CONFIRMED, EVIDENCE
 from buffer.dates import zones
 from buffer.dates.schedule import DONE, DONE_FIELDS, FIELDS, REOPEN, done_at, finished, schedule_in
@@ -16,7 +18,7 @@ from buffer.observation import DATED_KINDS, dates_of
 from buffer.wire import Json
 from engram.features.writing.operations import store
 from engram.recall import params as read
-from engram.service.registry import WRITE, Request, operation
+from engram.service.registry import operation
 from engram.service.target import target_of
 from engram.store.admission import PROPOSAL_NOTE
 from engram.store.lineage import CURRENT, PROPOSED, Lineage, Version
@@ -27,11 +29,11 @@ if TYPE_CHECKING:
 _ONE_AT_A_TIME = asyncio.Lock()  # two ticks of one version would both stay, as two tasks
 
 
-@operation("done", WRITE)
-async def done(service: Service, request: Request) -> Json:
+@operation(Done)
+async def done(service: Service, request: Done) -> Json:
     """With `undo`, the last tick is taken back. A date without a time ends in `zone`."""
     async with _ONE_AT_A_TIME:
-        target = await target_of(service, request.params)
+        target = await target_of(service, request)
         version = target.version()
         if version.state != CURRENT:
             raise Refused(f"memory {version.id[:8]} is {version.state}")
@@ -45,7 +47,7 @@ async def done(service: Service, request: Request) -> Json:
         else:
             source, data = DONE, _ticked(version, request)
         proposed = _proposal(target.lineage, version, source)
-        if proposed and not request.person:
+        if proposed and not request.caller.person:
             result: Json = {"id": proposed.id, "proposed": True}
         else:
             # Replacing a proposal replaces its target too, and takes it out of the review queue.
@@ -57,9 +59,9 @@ async def done(service: Service, request: Request) -> Json:
     return _answer(result["id"], "done" if source == DONE else "reopened", version, data)
 
 
-def _ticked(version: Version, request: Request) -> Json:
+def _ticked(version: Version, request: Request[object]) -> Json:
     data: Json = version.body.get("data", {})
-    data = data | {"done": f"{clock.now()[:19]}Z", "done_by": request.signature["agent"]}
+    data = data | {"done": f"{clock.now()[:19]}Z", "done_by": request.caller.signature["agent"]}
     schedule = schedule_in(data)
     if not (schedule and schedule.every):
         return data
@@ -93,12 +95,12 @@ def _proposal(lineage: Lineage, version: Version, source: str) -> Version | None
 
 
 def _new_version(
-    version: Version, replaced: Version, data: Json, source: str, request: Request
+    version: Version, replaced: Version, data: Json, source: str, request: Request[object]
 ) -> Json:
     """A person's tick does not vouch for an agent's words: author and trust stay as they were."""
     body = {"text": version.body["text"], "replaces": replaced.id, "data": data, "source": source}
-    if not request.person:
-        return new_event("observed", body | request.signature | {"trust": EVIDENCE})
+    if not request.caller.person:
+        return new_event("observed", body | request.caller.signature | {"trust": EVIDENCE})
     body |= {"agent": version.body["agent"], "trust": version.trust}
     if version.trust != CONFIRMED and version.authority:
         body["claimed"] = True

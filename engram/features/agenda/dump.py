@@ -6,18 +6,19 @@ import asyncio
 import time
 from typing import TYPE_CHECKING
 
+from buffer.api.agenda import Dump
 from buffer.observation import draft
 from buffer.wire import Json
 from engram.features.writing.operations import store
 from engram.recall import params as read
-from engram.service.registry import WRITE, Request, operation
+from engram.service.registry import operation
 
 if TYPE_CHECKING:
     from engram.service.core import Service
 
 
-@operation("dump", WRITE)
-async def dump(service: Service, request: Request) -> Json:
+@operation(Dump)
+async def dump(service: Service, request: Dump) -> Json:
     """From anyone, so always evidence."""
     from buffer.dates import zones
     from buffer.dates.freetext import memories_in, outcome

@@ -8,6 +8,8 @@ from datetime import tzinfo
 from typing import Any
 
 from buffer import clock
+from buffer.api.agenda import Agenda, Brief
+from buffer.api.filters import Filters
 from buffer.dates import zones
 from buffer.dates.moments import moment_of
 from buffer.dates.schedule import DONE, REOPEN, Schedule, shifted, spoken
@@ -18,14 +20,14 @@ from engram.features.agenda.text import agenda_text, brief_text
 from engram.features.review.review_queue import count_waiting
 from engram.recall import due
 from engram.recall import params as read
-from engram.recall.filters import Filters
 from engram.recall.library import Library
-from engram.service.registry import Request, query
+from engram.recall.selection import Selection
+from engram.service.registry import query
 from engram.store import sqlite
 
 
-@query("agenda")
-def agenda(library: Library, request: Request) -> Json:
+@query(Agenda)
+def agenda(library: Library, request: Agenda) -> Json:
     """`until` and `on` are dates as people type them, read in the caller's `zone`."""
     params = request.params
     zone, limit = zones.named(params.get("zone")), read.limit(params, due.MOST_ITEMS)
@@ -63,13 +65,16 @@ _MOST_IN_A_SECTION = 30
 _LATEST_CHARACTERS = 300
 
 
-@query("brief")
-def brief(library: Library, request: Request) -> Json:
+@query(Brief)
+def brief(library: Library, request: Brief) -> Json:
     """It covers every project unless `project` names one."""
     zone = zones.named(request.params.get("zone"))
     since = moment_of(request.params.get("since") or "24h", False, zone)
     scope = {name: request.params.get(name) for name in ("project", "only_project", "zone")}
-    filters = Filters(scope | {"since": clock.stamp(since)}, library.projects)
+    filters = Selection(
+        Filters(project=request.project, only_project=request.only_project, since=since),
+        library.projects,
+    )
     where, bindings = filters.where()
 
     def lately(columns: str, rest: str) -> list[Any]:
@@ -99,8 +104,8 @@ def brief(library: Library, request: Request) -> Json:
     return answer | ({"text": brief_text(answer)} if read.flag(request.params, "text") else {})
 
 
-def _narrowed(library: Library, scope: Json) -> Filters | None:
-    return Filters(scope, library.projects) if scope["project"] else None
+def _narrowed(library: Library, scope: Json) -> Selection | None:
+    return Selection(Filters(**scope), library.projects) if scope["project"] else None
 
 
 def _horizon(zone: tzinfo | None) -> float:

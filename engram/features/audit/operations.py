@@ -6,6 +6,8 @@ import time
 from typing import TYPE_CHECKING
 
 from buffer import clock
+from buffer.api.audit import Audit
+from buffer.api.request import Naming
 from buffer.phrases import local_time
 from buffer.project import is_ref
 from buffer.wire import Json
@@ -13,9 +15,9 @@ from engram.index.schema import NEVER
 from engram.recall import params as read
 from engram.recall.library import Library
 from engram.service import proved_time, scrubbing
-from engram.service.registry import LOCAL, Request, job, operation, witness
+from engram.service.registry import job, operation
 from engram.service.target import target_of
-from engram.service.tracer import DAMAGED, kept_since, tracer
+from engram.service.tracer import DAMAGED, kept_since
 from engram.store import incidents, sqlite
 from engram.store.lineage import ERASED
 from engram.store.log import listed
@@ -27,26 +29,21 @@ if TYPE_CHECKING:
 _EXCERPT = 200
 
 
-@witness
-def trace(service: Service, name: str, request: Request, answer: Json) -> None:
-    tracer(service).note(name, request, answer)
-
-
 @job("traces", every_seconds=2)
 async def write_traces(service: Service) -> None:
-    await tracer(service).flush()
+    await service.tracer.flush()
 
 
 @job("trace-expiry", every_seconds=3600)
 async def expire_traces(service: Service) -> None:
     before = kept_since(service.home, await proved_time.of(service))
-    if scrubbing.is_quick([tracer(service).path]) or scrubbing.is_due(service.home, "traces"):
-        await tracer(service).use(Traces.check)
-    await tracer(service).use(lambda traces: traces.expire(before))
+    if scrubbing.is_quick([service.tracer.path]) or scrubbing.is_due(service.home, "traces"):
+        await service.tracer.use(Traces.check)
+    await service.tracer.use(lambda traces: traces.expire(before))
 
 
-@operation("audit", LOCAL)
-async def audit(service: Service, request: Request) -> Json:
+@operation(Audit)
+async def audit(service: Service, request: Audit) -> Json:
     """Recalls, newest first. `memory` covers every version of one; `agent` is who asked."""
     params = request.params
     limit, agent = read.limit(params, 20), read.text(params, "agent")
@@ -57,8 +54,8 @@ async def audit(service: Service, request: Request) -> Json:
         until = clock.seconds(clock.parse_time(params["until"], end_of_day=True))
     versions: list[str] = []
     if memory := read.text(params, "memory"):
-        versions += (await target_of(service, {"id": memory})).lineage.versions
-    found = await tracer(service).use(
+        versions += (await target_of(service, Naming(id=memory))).lineage.versions
+    found = await service.tracer.use(
         lambda traces: traces.newest(limit, since, until, agent, versions)
     )
     await service.catch_up()

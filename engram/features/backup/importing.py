@@ -5,10 +5,12 @@ from __future__ import annotations
 import asyncio
 from typing import TYPE_CHECKING
 
+from buffer.api.backup import Import
+from buffer.api.request import Request
 from buffer.caller import CONFIRMED
 from buffer.errors import Refused
 from buffer.wire import Json
-from engram.service.registry import LOCAL, Request, operation
+from engram.service.registry import operation
 from engram.service.taking_in import take_in
 from engram.store import foreign
 from engram.store.authority import by_script
@@ -23,29 +25,29 @@ if TYPE_CHECKING:
     from engram.service.core import Service
 
 
-@operation("import", LOCAL)
-async def import_events(service: Service, request: Request) -> Json:
+@operation(Import)
+async def import_events(service: Service, request: Import) -> Json:
     given = request.params.get("events")
     if not isinstance(given, list):
         raise Refused("events must be a list")
     await service.catch_up(index=False)
     events = await asyncio.to_thread(lambda: list(map(foreign.checked, given)))
     counts = {"demoted": 0, "left_out": 0, "unmerged": 0}
-    if not request.person:
+    if not request.caller.person:
         events = await _without_strangers_purges(service, events)
         counts["left_out"] = len(given) - len(events)
         counts["demoted"] = sum(event["body"].get("trust") == CONFIRMED for event in events)
-    if request.by_known_agent:
+    if request.caller.is_agent:
         events = await _within_an_agents_rights(service, request, events)
         counts["unmerged"] = len(given) - len(events) - counts["left_out"]
     began = service.log.position
-    added = await take_in(service, events, keep_trust=request.person)
+    added = await take_in(service, events, keep_trust=request.caller.person)
     counts["proposed"] = await _proposals_since(service, began)
     return counts | {"added": added, "known": len(events) - added}
 
 
 async def _within_an_agents_rights(
-    service: Service, request: Request, events: list[Json]
+    service: Service, request: Request[object], events: list[Json]
 ) -> list[Json]:
     """What an agent may not do, such as redact or merge projects, a file cannot do for it."""
     redactions = [event["id"] for event in events if event["type"] == REDACTION_TYPE]
@@ -55,11 +57,11 @@ async def _within_an_agents_rights(
     ours = [project.ref for project in projects.all()]
     for event in events:
         if event["id"] in new:  # under another id, so that a person can still bring in the real one
-            body = fingerprint_in(event) | request.signature | {"proposal": True}
+            body = fingerprint_in(event) | request.caller.signature | {"proposal": True}
             allowed.append(event | {"id": derived_id(event["id"], "proposal"), "body": body})
         elif event["type"] == "purged" and event["body"].get("whole") and by_script(event):
             body = {name: value for name, value in event["body"].items() if name != "scripted"}
-            allowed.append(event | {"body": body | request.signature})
+            allowed.append(event | {"body": body | request.caller.signature})
         elif event["type"] == ALIAS_TYPE:
             (trial := projects.copy()).apply(event)
             if len({trial.of(ref).ref for ref in ours}) == len(ours):

@@ -11,23 +11,23 @@ from itertools import pairwise
 import apsw
 
 from buffer import clock
+from buffer.api.browsing import Activity, Complete, Outline, Timeline
 from buffer.errors import NotFound
 from buffer.wire import Json
-from engram.features.browsing.queries import authors
 from engram.features.review.review_queue import count_waiting
 from engram.index.schema import ACTIVITY_KEY, NEVER
 from engram.recall import listing
 from engram.recall import params as read
-from engram.recall.filters import Filters
 from engram.recall.library import Library
-from engram.service.registry import Request, query
+from engram.recall.selection import Selection
+from engram.service.registry import query
 from engram.store import sqlite
 
 
-@query("timeline")
-def timeline(library: Library, request: Request) -> Json:
+@query(Timeline)
+def timeline(library: Library, request: Timeline) -> Json:
     """`older` in the answer is what to give as `before` for the next page, if there is one."""
-    filters, limit = Filters(request.params, library.projects), read.limit(request.params)
+    filters, limit = Selection(request, library.projects), read.limit(request.params)
     start = listing.END
     if before := read.text(request.params, "before"):
         place = "SELECT at, seq FROM documents JOIN versions USING (seq) WHERE id = ?"
@@ -52,8 +52,8 @@ WHERE words MATCH ? AND state = 'current' AND expires > ? ORDER BY words.rowid D
 _SAMPLE = 20
 
 
-@query("complete")
-def complete(library: Library, request: Request) -> Json:
+@query(Complete)
+def complete(library: Library, request: Complete) -> Json:
     """`text`, with its last word finished if no memory has that word and some have a longer one."""
     text = read.text(request.params, "text") or ""
 
@@ -68,8 +68,8 @@ def complete(library: Library, request: Request) -> Json:
     return {"text": text + max(endings, key=endings.__getitem__, default="")}
 
 
-@query("outline")
-def outline(library: Library, request: Request) -> Json:
+@query(Outline)
+def outline(library: Library, request: Outline) -> Json:
     projects = library.projects.all()
     names = [project.name.casefold() for project in projects]
     return {
@@ -111,8 +111,8 @@ WHERE hour >= first AND hour < next AND deliberate >= ?3 GROUP BY agent, number
 """
 
 
-@query("activity")
-def activity(library: Library, request: Request) -> Json:
+@query(Activity)
+def activity(library: Library, request: Activity) -> Json:
     """`periods` of `days` each, ending today or on `until`. `deliberate` leaves out captures."""
     params = request.params
     periods = read.whole_number(params, "periods", 30, 1, _MOST_PERIODS)

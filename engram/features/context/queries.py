@@ -5,22 +5,24 @@ from __future__ import annotations
 import time
 
 from buffer import spool, wire
+from buffer.api.context import Context, Reminders
+from buffer.api.filters import Filters
 from buffer.caller import CONFIRMED, EVIDENCE
 from buffer.errors import NotFound
 from buffer.observation import DELIBERATE_KINDS
 from buffer.wire import Json
 from engram.recall import params as read
 from engram.recall.due import due_items
-from engram.recall.filters import Filters
 from engram.recall.framing import Frame
 from engram.recall.library import Library
-from engram.service.registry import Request, query
+from engram.recall.selection import Selection
+from engram.service.registry import query
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from buffer.wire import Json
-    from engram.recall.filters import Condition
     from engram.recall.library import Library
+    from engram.recall.selection import Condition
 
 DEFAULT_TOKENS, FEWEST_TOKENS, MOST_TOKENS = 1000, 100, 20_000
 _DAY = 86_400
@@ -30,12 +32,12 @@ _TOKENS_AN_ITEM = 20  # at the least
 _MOST_CAPTURES = 6
 
 
-@query("context")
-def context(library: Library, request: Request) -> Json:
+@query(Context)
+def context(library: Library, request: Context) -> Json:
     params = request.params
     tokens = read.whole_number(params, "budget", DEFAULT_TOKENS, FEWEST_TOKENS, MOST_TOKENS)
     asked = {name: params.get(name) for name in ("project", "here", "zone")}
-    filters = Filters(asked, library.projects)
+    filters = Selection(Filters(project=request.project, here=request.here), library.projects)
     notices = [filters.notice] if filters.notice else []
     try:
         hand_offs = _cycle(library, params)
@@ -47,13 +49,13 @@ def context(library: Library, request: Request) -> Json:
         frame.warn(notice)
     if spool.pending(library.home) or library.unindexed():
         frame.warn("The latest saves are safe, but not in this brief yet.")
-    sections = _sections(library, asked, filters, request.agent, tokens // _TOKENS_AN_ITEM)
+    sections = _sections(library, asked, filters, request.caller.agent, tokens // _TOKENS_AN_ITEM)
     frame.fill(hand_offs | sections)
     return frame.answer() | {"notices": notices}
 
 
 def _sections(
-    library: Library, asked: Json, filters: Filters, asker: str, most: int
+    library: Library, asked: Json, filters: Selection, asker: str, most: int
 ) -> dict[str, list[Json]]:
     now, usual = time.time(), filters.conditions
     everywhere = ["", *(ref for each in library.projects.all() for ref in each.stored_refs)]
@@ -127,11 +129,11 @@ _LONGEST_PROMPT = 2000
 _SHARE_OF_BEST_SCORE = 0.8  # the verdict vouches for the best hit, not for those far behind it
 
 
-@query("reminders")
-def reminders(library: Library, request: Request) -> Json:
+@query(Reminders)
+def reminders(library: Library, request: Reminders) -> Json:
     """The `prompt` is not called a query, because a record may be kept of those."""
     params = request.params
-    filters = Filters({"here": params.get("here"), "kind": [*DELIBERATE_KINDS]}, library.projects)
+    filters = Selection(Filters(here=request.here, kind=DELIBERATE_KINDS), library.projects)
     prompt = read.required_text(params, "prompt")[:_LONGEST_PROMPT]
     found = library.searcher.search(prompt, filters, _MOST)
     hits = found["hits"] if found["verdict"] == "strong" else []

@@ -123,11 +123,11 @@ class Distiller:
             return events, counts + Counter(notes=len(events))
 
         events, counts = await asyncio.to_thread(checked)
-        async with service.writer.exclusive():
+        async with service.writer.exclusive() as appender:
             if [each.event for each in await self._current(ids)] != [e.event for e in exchanges]:
                 return None
             if events:
-                await service.writer.append(events)
+                await appender.append(events)
         return counts
 
     async def _notes_of_thread(self, thread: str) -> list[str]:

@@ -6,6 +6,7 @@ import asyncio
 from functools import cache
 from typing import TYPE_CHECKING
 
+from buffer.api.distil import Distil
 from buffer.errors import Refused
 from buffer.home import Home
 from buffer.phrases import plural
@@ -13,13 +14,12 @@ from buffer.wire import Json
 from engram.features.distil.quality import REASONS
 from engram.features.distil.queue import Queue
 from engram.features.distil.settings import Settings, read_settings
-from engram.service.registry import LOCAL, Request, job, operation, problem, report
+from engram.service.registry import job, operation, problem, report
 
 if TYPE_CHECKING:
     from engram.features.distil.distiller import Distiller
     from engram.service.core import Service
 
-_JOB = "distillation"
 _COUNTS = ("pending", "failed", "set_aside", "unfinished", "distilled", "notes")
 
 
@@ -37,7 +37,7 @@ def _usable_settings(home: Home) -> Settings | None:
         return None
 
 
-@job(_JOB, every_seconds=10)
+@job("distillation", every_seconds=10)
 async def work_through_the_queue(service: Service) -> None:
     """The settings are read before each prompt, so that a change holds at once."""
     while settings := _usable_settings(service.home):
@@ -45,8 +45,8 @@ async def work_through_the_queue(service: Service) -> None:
             break
 
 
-@operation("distil", LOCAL)
-async def distil_now(service: Service, request: Request) -> Json:
+@operation(Distil)
+async def distil_now(service: Service, request: Distil) -> Json:
     """Without waiting for conversations to go quiet, or for the pause after a failure."""
     home = service.home
     if not read_settings(home):
@@ -57,7 +57,7 @@ async def distil_now(service: Service, request: Request) -> Json:
     await asyncio.to_thread(Queue(home).retry_now)
     _distiller(service).hurry = True
     try:
-        await service.jobs[_JOB].finish()
+        await service.jobs[work_through_the_queue].finish()
     finally:
         _distiller(service).hurry = False
     state: Json = distillation_state(home)["distil"]

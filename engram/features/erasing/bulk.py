@@ -7,18 +7,21 @@ from collections.abc import AsyncIterator
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
+from buffer.api.erasing import ForgetMatching, Matches, PurgeMatching, RestoreMatching
+from buffer.api.filters import Filters
+from buffer.api.request import Request
 from buffer.caller import CONFIRMED
 from buffer.errors import Forbidden, NotFound, Refused
 from buffer.project import typed_place
 from buffer.wire import Json
 from engram.features.erasing.forgetting import forgetting, restoring
 from engram.recall import params as read
-from engram.recall.filters import Filters
 from engram.recall.library import Library
+from engram.recall.selection import Selection
 from engram.service import purged_projects
 from engram.service.forgetting_derived import reaching_derived
-from engram.service.purging import AGENT_MAY_NOT, Purge, derived_from
-from engram.service.registry import LOCAL, Request, operation
+from engram.service.purging import AGENT_MAY_NOT, Purging, derived_from
+from engram.service.registry import operation
 from engram.service.target import lineage_of, target_of
 from engram.store import log_format, sqlite
 from engram.store.lineage import CURRENT, ERASED, FORGOTTEN, REPLACED, fold
@@ -52,9 +55,9 @@ class _Selection:
                 raise Refused(f"the {name} is empty")
         if not given:
             raise Refused(f"give an id, or at least one of: {', '.join(FILTERS)}")
-        if "project" in given and (notice := Filters(given, service.projects).notice):
+        if "project" in given and (notice := Selection(Filters(**given), service.projects).notice):
             raise NotFound(notice)
-        filters = Filters(given | {"only_project": "project" in given}, service.projects)
+        filters = Selection(Filters(**given, only_project="project" in given), service.projects)
         unasked = ("state", "expires") if action == "purge" else ("state",)
         filters.conditions = [each for each in filters.conditions if each[0] not in unasked]
         ((where, self._bindings),) = filters.sql()
@@ -109,14 +112,14 @@ class _Selection:
         return False
 
 
-@operation("matches", LOCAL)
-async def matches(service: Service, request: Request) -> Json:
+@operation(Matches)
+async def matches(service: Service, request: Matches) -> Json:
     """What `action` would touch. For an id, that is only how much was derived from it."""
     params = request.params
     if (action := read.required_text(params, "action")) not in _STATES:
         raise Refused(f"the action must be one of: {', '.join(_STATES)}")
     if params.get("id"):
-        memory = (await target_of(service, params)).memory
+        memory = (await target_of(service, request)).memory
         return {"derived": len(await service.indexer.read(partial(derived_from, [memory])))}
     selection = _Selection(service, params, action)
     projects: Counter[str] = Counter()
@@ -142,17 +145,17 @@ async def matches(service: Service, request: Request) -> Json:
     }
 
 
-@operation("forget-matching", LOCAL)
-async def forget_matching(service: Service, request: Request) -> Json:
+@operation(ForgetMatching)
+async def forget_matching(service: Service, request: ForgetMatching) -> Json:
     async with reaching_derived(service) as derived:
         answer = await _forget_pages(service, request)
     return derived.added_to(answer)
 
 
-async def _forget_pages(service: Service, request: Request) -> Json:
+async def _forget_pages(service: Service, request: Request[object]) -> Json:
     count = proposed = 0
     async for page in _Selection(service, request.params, "forget").pages():
-        async with service.writer.exclusive():
+        async with service.writer.exclusive() as appender:
             stored = await service.log.events_of({match.memory for match in page})
             events = []
             for match in page:
@@ -161,44 +164,47 @@ async def _forget_pages(service: Service, request: Request) -> Json:
                 events += (new := forgetting(lineage, version, request))
                 hidden = fold([*stored[match.memory], *new]).versions[match.id].forgotten_by
                 count, proposed = count + bool(hidden), proposed + (not hidden)
-            await service.writer.append(events)
+            await appender.append(events)
     answer = {"status": FORGOTTEN, "count": count, "proposed": proposed}
     note = f"{proposed} are confirmed, so they stay until a person forgets them"
     return answer | ({"note": note} if proposed else {})
 
 
-@operation("restore-matching", LOCAL)
-async def restore_matching(service: Service, request: Request) -> Json:
+@operation(RestoreMatching)
+async def restore_matching(service: Service, request: RestoreMatching) -> Json:
     async with reaching_derived(service) as derived:
         answer = await _restore_pages(service, request)
     return derived.added_to(answer)
 
 
-async def _restore_pages(service: Service, request: Request) -> Json:
+async def _restore_pages(service: Service, request: Request[object]) -> Json:
     count = left = 0
     async for page in _Selection(service, request.params, "restore").pages():
-        async with service.writer.exclusive():
+        async with service.writer.exclusive() as appender:
             stored = await service.log.events_of({match.memory for match in page})
             events = []
             for match in page:
                 lineage = fold(stored[match.memory])
                 events += restoring(lineage, lineage.versions[match.id], request)
-            await service.writer.append(events)
+            await appender.append(events)
         count, left = count + len(events), left + len(page) - len(events)
     note = f"{left} were forgotten by a person, so only a person can restore them"
     return {"status": "restored", "count": count} | ({"note": note} if left else {})
 
 
-@operation("purge-matching", LOCAL)
-async def purge_matching(service: Service, request: Request) -> Json:
-    selection, purge = _Selection(service, request.params, "purge"), Purge(service, request)
-    if request.by_known_agent:
+@operation(PurgeMatching)
+async def purge_matching(service: Service, request: PurgeMatching) -> Json:
+    selection, purge = (
+        _Selection(service, request.params, "purge"),
+        Purging(service, request.caller),
+    )
+    if request.caller.is_agent:
         refused = False
         async for page in selection.pages():
             confirmed = {match.memory for match in page if match.trust == CONFIRMED}
             refused = refused or bool(confirmed)
-            async with service.writer.exclusive():
-                await purge.propose(confirmed)
+            async with service.writer.exclusive() as appender:
+                await purge.propose(appender, confirmed)
         if refused:
             raise Forbidden(AGENT_MAY_NOT)
     count = 0

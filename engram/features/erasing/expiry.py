@@ -6,12 +6,13 @@ from collections import defaultdict
 from functools import partial
 from typing import TYPE_CHECKING
 
+from buffer.api.upkeep import Drain
 from buffer.events import new_event
 from engram.index.schema import NEVER
 from engram.recall.library import Library
 from engram.service import proved_time
 from engram.service.proved_time import ProvedTime
-from engram.service.registry import job
+from engram.service.registry import before, job
 from engram.store import sqlite
 
 if TYPE_CHECKING:
@@ -40,9 +41,16 @@ async def erase_expired(service: Service) -> None:
         for memory, version in expired:
             targets[memory].append(version)
         stones = [new_event("purged", {"memory": m, "targets": ids}) for m, ids in targets.items()]
-        async with service.writer.exclusive():
-            await service.writer.append(stones, erasing=[version for _, version in expired])
+        async with service.writer.exclusive() as appender:
+            await appender.append(stones, erasing=[version for _, version in expired])
     await service.eraser.finish()
+
+
+@before(Drain)
+async def erase_now(service: Service) -> None:
+    await service.drainer.finish()
+    await service.indexer.worker.finish()
+    await service.jobs[erase_expired].finish()
 
 
 def _expired(time: ProvedTime, library: Library) -> list[tuple[str, str]]:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from buffer.api.erasing import Forget, Purge, Restore
+from buffer.api.request import Naming, Request
 from buffer.errors import Forbidden, Refused
 from buffer.events import new_event
 from buffer.wire import Json
 from engram.service.forgetting_derived import catch_up, reaching_derived, wishes
-from engram.service.purging import Purge
-from engram.service.registry import LOCAL, WRITE, Request, job, operation
+from engram.service.purging import Purging
+from engram.service.registry import job, operation
 from engram.service.target import Target, target_of
 from engram.store.authority import PERSON, authority_of
 from engram.store.lineage import FORGOTTEN, REJECTED, Lineage, Version, fold, following
@@ -27,13 +29,13 @@ async def reach_derived(service: Service) -> None:
         await catch_up(service)
 
 
-@operation("forget", WRITE)
-async def forget(service: Service, request: Request) -> Json:
-    target = await target_of(service, request.params)
+@operation(Forget)
+async def forget(service: Service, request: Forget) -> Json:
+    target = await target_of(service, request)
     id_ = target.version().id
-    async with reaching_derived(service) as derived, service.writer.exclusive():
+    async with reaching_derived(service) as derived, service.writer.exclusive() as appender:
         lineage = await service.log.lineage(target.memory)
-        await service.writer.append(forgetting(lineage, lineage.versions[id_], request))
+        await appender.append(forgetting(lineage, lineage.versions[id_], request))
         version = (await service.log.lineage(target.memory)).versions[id_]
     if version.forget_proposals and not version.forgotten_by:
         note = "the memory is confirmed, so it stays until a person forgets it"
@@ -42,20 +44,22 @@ async def forget(service: Service, request: Request) -> Json:
     return derived.added_to({"id": id_, "status": "forgotten"})
 
 
-def forgetting(lineage: Lineage, version: Version, request: Request) -> list[Json]:
+def forgetting(lineage: Lineage, version: Version, request: Request[object]) -> list[Json]:
     """The event that it takes, if any. An agent that proposes it again adds nothing."""
-    signature = request.signature
+    signature = request.caller.signature
     proposers = [proposal["body"].get("agent") for proposal in version.forget_proposals]
     in_force = [authority_of(wish.cause) for wish in wishes(lineage, version)]
-    if PERSON in in_force or (not request.person and (in_force or signature["agent"] in proposers)):
+    if PERSON in in_force or (
+        not request.caller.person and (in_force or signature["agent"] in proposers)
+    ):
         return []
     body = {"memory": version.body["memory"], "targets": version.ids, **signature}
     return [following(new_event("forgotten", body), lineage.latest)]
 
 
-@operation("restore", WRITE)
-async def restore(service: Service, request: Request) -> Json:
-    target = await target_of(service, request.params, FORGOTTEN)
+@operation(Restore)
+async def restore(service: Service, request: Restore) -> Json:
+    target = await target_of(service, request, FORGOTTEN)
     if request.params.get("last"):
         target = await _forgotten_first(service, target)
     version = target.version()
@@ -64,8 +68,8 @@ async def restore(service: Service, request: Request) -> Json:
         raise Refused(f"memory {version.id[:8]} is {version.state}, not forgotten{remedy}")
     if not (events := restoring(target.lineage, version, request)):
         raise Forbidden(f"a person forgot memory {version.id[:8]}, so only a person can restore it")
-    async with reaching_derived(service) as derived, service.writer.exclusive():
-        await service.writer.append(events)
+    async with reaching_derived(service) as derived, service.writer.exclusive() as appender:
+        await appender.append(events)
     answer = {"id": version.id, "status": "restored"}
     if version.state == REJECTED:
         answer["note"] = "it is still rejected; `engram confirm` brings it back"
@@ -78,21 +82,21 @@ async def _forgotten_first(service: Service, target: Target) -> Target:
     followed = listed([id_ for each in last for id_ in each["body"].get("follows", ())])
     first = f"SELECT body ->> '$.targets[0]' FROM events WHERE id {IN_LIST}"
     source = await service.log.value(first, followed)
-    return await target_of(service, {"id": source}) if source else target
+    return await target_of(service, Naming(id=source)) if source else target
 
 
-def restoring(lineage: Lineage, version: Version, request: Request) -> list[Json]:
+def restoring(lineage: Lineage, version: Version, request: Request[object]) -> list[Json]:
     """No event, if it would have no effect. It also turns down the proposals to forget."""
     targets = [*version.forgotten_by, *(proposal["id"] for proposal in version.forget_proposals)]
     body = {"memory": version.body["memory"], "targets": targets}
-    event = following(new_event("restored", body | request.signature), lineage.latest)
+    event = following(new_event("restored", body | request.caller.signature), lineage.latest)
     return [] if fold([*lineage.events, event]).versions[version.id].forgotten_by else [event]
 
 
-@operation("purge", LOCAL)
-async def purge(service: Service, request: Request) -> Json:
-    target = await target_of(service, request.params)
-    erasing = Purge(service, request)
+@operation(Purge)
+async def purge(service: Service, request: Purge) -> Json:
+    target = await target_of(service, request)
+    erasing = Purging(service, request.caller)
     await erasing.add([target.memory])
     return {
         "id": target.named.id,

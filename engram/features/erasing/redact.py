@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 
 import orjson
 
+from buffer.api.erasing import Redact
 from buffer.errors import Forbidden, Refused
 from buffer.observation import utf8_size
 from buffer.redacted import MARKER, strings_in
 from buffer.wire import Json
 from engram.recall import params as read
 from engram.service.purging import beyond_reach, sources_of
-from engram.service.registry import LOCAL, Request, operation
+from engram.service.registry import operation
 from engram.store import redaction
 from engram.store.redaction import LONGEST, SHORTEST
 
@@ -25,10 +26,10 @@ _CONTEXT = 50
 _EVENTS_A_PAGE = 250
 
 
-@operation("redact", LOCAL)
-async def redact(service: Service, request: Request) -> Json:
+@operation(Redact)
+async def redact(service: Service, request: Redact) -> Json:
     """With `dry_run`, only say where `secret` stands."""
-    if request.by_known_agent:  # it could mask a "do not" in every confirmed memory, for good
+    if request.caller.is_agent:  # it could mask a "do not" in every confirmed memory, for good
         raise Forbidden("an agent cannot redact; ask the person to run `engram redact`")
     secret = _secret(request.params)
     await service.drainer.finish()
@@ -37,11 +38,11 @@ async def redact(service: Service, request: Request) -> Json:
         return answer
     # Stored even if nothing here holds it, since another home or a later scan may.
     event = await asyncio.to_thread(redaction.new_redaction, secret)
-    event["body"] |= request.erasers_signature
-    async with service.writer.exclusive():
-        if not request.person:
+    event["body"] |= request.caller.erasers_signature
+    async with service.writer.exclusive() as appender:
+        if not request.caller.person:
             await service.log.claim_redactions([event["id"]])
-        await service.writer.append([event])
+        await appender.append([event])
         service.log.redactions.text(secret)  # so that it is met, even if the log does not hold it
     await service.eraser.finish()
     return answer | {"status": "redacted"}

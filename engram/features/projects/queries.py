@@ -6,6 +6,7 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from buffer import policy
+from buffer.api.projects import ListProjects, MergeProjects, RenameProject
 from buffer.errors import Forbidden, NotFound, Refused
 from buffer.events import new_event
 from buffer.observation import MAX_LABEL_CHARACTERS
@@ -14,15 +15,15 @@ from buffer.wire import Json
 from engram.index import tallies
 from engram.recall import params as read
 from engram.recall.library import Library
-from engram.service.registry import LOCAL, Request, operation, query
+from engram.service.registry import operation, query
 from engram.store.projects import ALIAS_TYPE, Project
 
 if TYPE_CHECKING:
     from engram.service.core import Service
 
 
-@query("projects")
-def projects(library: Library, request: Request) -> Json:
+@query(ListProjects)
+def projects(library: Library, request: ListProjects) -> Json:
     counts = Counter(dict(tallies.totals(library.db, "project")))
     return {
         "projects": [
@@ -36,8 +37,8 @@ def projects(library: Library, request: Request) -> Json:
     }
 
 
-@operation("rename-project", LOCAL)
-async def rename(service: Service, request: Request) -> Json:
+@operation(RenameProject)
+async def rename(service: Service, request: RenameProject) -> Json:
     await service.catch_up()
     project = _existing(service, request.params, "project")
     name = read.required_text(request.params, "name")
@@ -49,9 +50,9 @@ async def rename(service: Service, request: Request) -> Json:
     return await _join(service, [project.ref], name)
 
 
-@operation("merge-projects", LOCAL)
-async def merge(service: Service, request: Request) -> Json:
-    if request.by_known_agent:
+@operation(MergeProjects)
+async def merge(service: Service, request: MergeProjects) -> Json:
+    if request.caller.is_agent:
         raise Forbidden("an agent cannot merge projects; ask the person to do it")
     await service.catch_up()
     source, into = (_existing(service, request.params, name) for name in ("project", "into"))
@@ -68,6 +69,6 @@ def _existing(service: Service, params: Json, name: str) -> Project:
 
 
 async def _join(service: Service, refs: list[str], name: str) -> Json:
-    async with service.writer.exclusive():
-        await service.writer.append([new_event(ALIAS_TYPE, {"refs": refs, "name": name})])
+    async with service.writer.exclusive() as appender:
+        await appender.append([new_event(ALIAS_TYPE, {"refs": refs, "name": name})])
     return {"name": name, "refs": service.projects.of(refs[0]).stored_refs}

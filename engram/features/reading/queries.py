@@ -6,15 +6,15 @@ import os
 from collections import Counter
 
 from buffer import clock
+from buffer.api.reading import History, Recent, Search, Show, Similar, Stats
 from buffer.errors import NotFound, Refused
 from buffer.observation import KINDS, utf8_size
 from buffer.wire import Json
 from engram.index import tallies
-from engram.index.memory import FAILED, data_facet
 from engram.recall import params as read
-from engram.recall.filters import Filters
 from engram.recall.library import Library
-from engram.service.registry import Request, query
+from engram.recall.selection import Selection
+from engram.service.registry import query
 from engram.service.target import find_target, shown
 from engram.store import sqlite
 from engram.store.lineage import ERASED, FORGOTTEN, PROPOSED, VERSION_TYPES
@@ -30,13 +30,13 @@ _ADVICE = {
 NOTHING_FOUND = {"verdict": "none", "advice": _ADVICE["none"]}
 
 
-@query("search")
-def search(library: Library, request: Request) -> Json:
+@query(Search)
+def search(library: Library, request: Search) -> Json:
     params = request.params
     question = read.text(params, "query") or ""
     if utf8_size(question, "the query") > MAX_QUERY_BYTES:
         raise Refused(f"the query is over the limit of {MAX_QUERY_BYTES // 1024} KiB")
-    filters, limit = Filters(params, library.projects), read.limit(params)
+    filters, limit = Selection(request, library.projects), read.limit(params)
     if not question:
         return {"verdict": "none", "advice": "The query is empty; ask something.", "hits": []}
     found = library.searcher.search(question, filters, limit, explain=read.flag(params, "explain"))
@@ -48,16 +48,9 @@ def search(library: Library, request: Request) -> Json:
     return {"verdict": found["verdict"], "advice": advice, **found, "notices": notices}
 
 
-@query("recent")
-def recent(library: Library, request: Request) -> Json:
-    params, folder = request.params, read.text(request.params, "folder")
-    if folder:  # it says where, whichever project the folder belonged to at the time
-        params = params | {"here": None}
-    filters = Filters(params, library.projects)
-    if read.flag(params, "failed"):
-        filters.conditions.append(("seq", "has", FAILED))
-    if folder:
-        filters.conditions.append(("seq", "has", data_facet("cwd", folder)))
+@query(Recent)
+def recent(library: Library, request: Recent) -> Json:
+    filters = Selection(request, library.projects)
     hits = library.newest(filters, read.limit(request.params))
     return {"hits": hits, "notices": [filters.notice] if filters.notice else []}
 
@@ -65,9 +58,9 @@ def recent(library: Library, request: Request) -> Json:
 _NEIGHBOURS = 3
 
 
-@query("show")
-def show(library: Library, request: Request) -> Json:
-    target = find_target(library, request.params)
+@query(Show)
+def show(library: Library, request: Show) -> Json:
+    target = find_target(library, request)
     version = target.version()
     if version.state == FORGOTTEN:
         raise NotFound(f"memory {version.id[:8]} was forgotten; `engram restore` brings it back")
@@ -102,9 +95,9 @@ def _neighbours(library: Library, version: str, side: str, order: str) -> list[J
     return list(library.memories([seq for (seq,) in found]).values())
 
 
-@query("history")
-def history(library: Library, request: Request) -> Json:
-    target, now = find_target(library, request.params), clock.now()
+@query(History)
+def history(library: Library, request: History) -> Json:
+    target, now = find_target(library, request), clock.now()
     versions = [
         {"id": version.id, "state": ERASED, "written": version.event["time"]}
         if version.state == ERASED or version.expired(now)
@@ -121,17 +114,17 @@ def history(library: Library, request: Request) -> Json:
     return {"memory": target.memory, "versions": versions, "changes": changes}
 
 
-@query("similar")
-def similar(library: Library, request: Request) -> Json:
-    memory = shown(find_target(library, request.params).version(), library.projects)
+@query(Similar)
+def similar(library: Library, request: Similar) -> Json:
+    memory = shown(find_target(library, request).version(), library.projects)
     return {"hits": library.searcher.similar(memory, read.limit(request.params, default=3))}
 
 
 _GROUPS = ("kind", "project", "agent", "source", "trust")
 
 
-@query("stats")
-def stats(library: Library, request: Request) -> Json:
+@query(Stats)
+def stats(library: Library, request: Stats) -> Json:
     counts: dict[str, Counter[str]] = {name: Counter() for name in _GROUPS}
     for *values, count in tallies.totals(library.db, ", ".join(_GROUPS)):
         for name, value in zip(_GROUPS, values, strict=True):

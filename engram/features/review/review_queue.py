@@ -11,8 +11,8 @@ import orjson
 
 from buffer.wire import Json
 from engram.index.schema import NEVER
-from engram.recall.filters import Filters
 from engram.recall.library import Library
+from engram.recall.selection import Selection
 from engram.service.target import lineage_of, shown
 from engram.store import sqlite
 from engram.store.authority import proposer_of
@@ -38,7 +38,7 @@ _SIMILAR = 3
 _LONGEST_DIFF_BY_WORDS = 1000
 
 
-def count_waiting(library: Library, filters: Filters | None = None) -> int:
+def count_waiting(library: Library, filters: Selection | None = None) -> int:
     if filters:
         where, bindings = _where(filters)
         return int(sqlite.value(library.db, f"SELECT count(*) {_WAITING} AND {where}", *bindings))
@@ -51,7 +51,7 @@ def count_waiting(library: Library, filters: Filters | None = None) -> int:
 
 
 def first_waiting(
-    library: Library, filters: Filters, recalls: dict[str, int], limit: int
+    library: Library, filters: Selection, recalls: dict[str, int], limit: int
 ) -> list[int]:
     """Preferences, then the most recalled and the disputed, then the newest."""
     where, bindings = _where(filters)
@@ -134,7 +134,7 @@ def _masked(library: Library, proposal: Json, text: str) -> str:
     return Redactions([orjson.loads(line) for _, line in rows], own=[redaction]).text(text)
 
 
-def _where(filters: Filters) -> tuple[str, list[Any]]:
+def _where(filters: Selection) -> tuple[str, list[Any]]:
     """Proposals wait too, so the state is not asked about."""
     filters.conditions = [each for each in filters.conditions if each[0] != "state"]
     return filters.where()

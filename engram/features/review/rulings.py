@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from buffer import clock
+from buffer.api.filters import Filters
+from buffer.api.request import Request
+from buffer.api.review import Amend, Confirm, Reject, Review
 from buffer.caller import CONFIRMED, PERSON
 from buffer.errors import Forbidden, NotFound, Refused, Unavailable
 from buffer.events import id_prefix, new_event
@@ -15,14 +18,13 @@ from buffer.phrases import plural
 from buffer.wire import Json
 from engram.features.review import review_queue
 from engram.recall import params as read
-from engram.recall.filters import Filters
 from engram.recall.library import Library
+from engram.recall.selection import Selection
 from engram.service.erasure_proposals import SIGNATURE, restated, settle_redaction, successor
 from engram.service.forgetting_derived import reaching_derived
-from engram.service.purging import Purge
-from engram.service.registry import LOCAL, Request, operation
+from engram.service.purging import Purging
+from engram.service.registry import operation
 from engram.service.target import target_of
-from engram.service.tracer import tracer
 from engram.store.lineage import (
     CURRENT,
     ERASED,
@@ -54,18 +56,18 @@ _LONGEST_OPTION = 2000
 _PLAIN_NAME = re.compile(r"[\w.-]{1,20}", re.ASCII)
 
 
-@operation("review", LOCAL)
-async def review(service: Service, request: Request) -> Json:
+@operation(Review)
+async def review(service: Service, request: Review) -> Json:
     """The queue of every project, unless `project`, `kind` or `agent` narrows it."""
     params = request.params
     limit, offset = read.limit(params), read.whole_number(params, "offset", 0, 0, _DEEPEST_OFFSET)
     similar = params.get("similar") is None or read.flag(params, "similar")
     narrowed = {name: params[name] for name in _FILTERS if params.get(name)}
-    filters = Filters(narrowed, service.projects)
+    filters = Selection(Filters(**narrowed), service.projects)
     notices = [filters.notice] if filters.notice else []
     await service.catch_up()
     try:
-        recalls = await tracer(service).use(Traces.most_recalled)
+        recalls = await service.tracer.use(Traces.most_recalled)
     except Unavailable as error:
         recalls = {}
         notices.append(f"The order takes no account of recalls: {error}.")
@@ -120,63 +122,63 @@ class _Case:
         return [event["id"] for event in (*votes, *version.forget_proposals)]
 
 
-@operation("confirm", LOCAL)
-async def confirm(service: Service, request: Request) -> Json:
+@operation(Confirm)
+async def confirm(service: Service, request: Confirm) -> Json:
     """Ratify a version, which then replaces its rivals, or accept a proposal."""
     memory, named = await _named(service, request)
-    async with reaching_derived(service) as derived, service.writer.exclusive():
+    async with reaching_derived(service) as derived, service.writer.exclusive() as appender:
         case = await _case(service, memory, named)
         version = case.version
         if case.proposed == FORGET:
-            await service.writer.append([case.ruling("confirmed")])
+            await appender.append([case.ruling("confirmed")])
         elif case.proposed == REDACT:
             rulings = await settle_redaction(service.log, case.proposals[0], "confirmed")
-            await service.writer.append(rulings)
+            await appender.append(rulings)
         elif not case.proposed:
             rivals = [i for each in review_queue.rivals(case.lineage, version) for i in each.ids]
             if version.review or version.trust != CONFIRMED:
                 ruling = case.ruling("confirmed", replaces=rivals, dismisses=case.objections)
-                await service.writer.append([ruling])
+                await appender.append([ruling])
             return {"id": version.id, "status": "confirmed", "replaced": rivals}
     if case.proposed == FORGET:
         return derived.added_to({"id": version.id, "status": FORGOTTEN})
-    purge = Purge(service, request)
+    purge = Purging(service, request.caller)
     if case.proposed == PURGE:
         await purge.add([memory])
     status = "purged" if case.proposed == PURGE else "redacted"
     return {"id": version.id, "status": status, "beyond_reach": await purge.finish()}
 
 
-@operation("reject", LOCAL)
-async def reject(service: Service, request: Request) -> Json:
+@operation(Reject)
+async def reject(service: Service, request: Reject) -> Json:
     """Hide a version, which brings back what it replaced, or turn down a proposal."""
     memory, named = await _named(service, request)
-    async with service.writer.exclusive():
+    async with service.writer.exclusive() as appender:
         case = await _case(service, memory, named)
         reasons = _reasons(service, request, case, chosen=None)
         if case.proposed == REDACT:
             rulings = await settle_redaction(service.log, case.proposals[0], "rejected")
-            await service.writer.append([*rulings, *reasons])
+            await appender.append([*rulings, *reasons])
             service.eraser.request()  # which tells the writers that it no longer holds
         elif case.proposals or case.version.state != REJECTED:
             kept = restated(case.lineage) if case.proposed == PURGE else []
-            await service.writer.append([case.ruling("rejected"), *kept, *reasons])
+            await appender.append([case.ruling("rejected"), *kept, *reasons])
         elif reasons:
-            await service.writer.append(reasons)
+            await appender.append(reasons)
         standing = (await service.log.lineage(memory)).in_state(CURRENT)
     status = "kept" if case.proposals else REJECTED
     answer = {"id": case.version.id, "status": status, "current": [each.id for each in standing]}
     return answer | ({"ruling": reasons[0]["id"]} if reasons else {})
 
 
-@operation("amend", LOCAL)
-async def amend(service: Service, request: Request) -> Json:
+@operation(Amend)
+async def amend(service: Service, request: Amend) -> Json:
     """Put the person's own `text` in the place of a version and its rivals."""
     memory, named = await _named(service, request)
     typed = draft({"text": request.params.get("text")}, service.home, source="review")
     cleaned, masked = apply_policy(typed)
     text = cleaned["body"]["text"]
-    async with service.writer.exclusive():
+    async with service.writer.exclusive() as appender:
         case = await _case(service, memory, named)
         version = case.version
         gone = [version, *review_queue.rivals(case.lineage, version)]
@@ -184,20 +186,20 @@ async def amend(service: Service, request: Request) -> Json:
         replaces = [id_ for each in gone for id_ in each.ids]
         event = successor(case.lineage, version, changes | {"replaces": replaces})
         reasons = _reasons(service, request, case, chosen=text)
-        await service.writer.append([event, *reasons])
+        await appender.append([event, *reasons])
     answer: Json = {"id": event["id"], "status": "amended"} | ({"masked": masked} if masked else {})
     return answer | ({"ruling": reasons[0]["id"]} if reasons else {})
 
 
-async def _named(service: Service, request: Request) -> tuple[str, str]:
+async def _named(service: Service, request: Confirm | Reject | Amend) -> tuple[str, str]:
     """The memory, and the version or proposal of it that the request names."""
-    if not request.person:
+    if not request.caller.person:
         raise Forbidden(
             "only a person can rule on a memory: run this yourself, at a terminal that no agent "
             "has started"
         )
     try:
-        target = await target_of(service, request.params)
+        target = await target_of(service, request)
     except NotFound:
         prefix = id_prefix(request.params.get("id")) if request.params.get("id") else "-"
         proposals = await service.log.events(
@@ -228,7 +230,9 @@ async def _case(service: Service, memory: str, named: str) -> _Case:
     return _Case(memory, lineage, version, [])
 
 
-def _reasons(service: Service, request: Request, case: _Case, chosen: str | None) -> list[Json]:
+def _reasons(
+    service: Service, request: Request[object], case: _Case, chosen: str | None
+) -> list[Json]:
     """With a `why`, an override is also a decision of the person's, which a search can find."""
     if not (why := read.text(request.params, "why")):
         return []
@@ -237,7 +241,7 @@ def _reasons(service: Service, request: Request, case: _Case, chosen: str | None
     overruled = case.version.body
     option = _OPTIONS.get(case.proposed, "") + overruled["text"]
     agent = (case.proposals[0]["body"] if case.proposals else overruled).get("agent") or ""
-    if not _PLAIN_NAME.fullmatch(agent):  # an agent picks its name, and this text is confirmed
+    if not _PLAIN_NAME.fullmatch(agent):  # its own choice, in a confirmed text
         agent = "an agent"
     data = {"why": why, "rejected": [option[:_LONGEST_OPTION]], "derived_from": [case.memory]}
     fields = {

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from buffer.api.scanning import SaveDocuments
 from buffer.errors import Refused
 from buffer.observation import check_draft
 from buffer.wire import Json
 from engram.service.documents import replace_documents
-from engram.service.registry import LOCAL, Request, operation
+from engram.service.registry import operation
 
 if TYPE_CHECKING:
     from engram.service.core import Service
 
 
-@operation("documents", LOCAL)
-async def documents(service: Service, request: Request) -> Json:
+@operation(SaveDocuments)
+async def documents(service: Service, request: SaveDocuments) -> Json:
     given = request.params.get("documents")
     if not isinstance(given, dict) or not all(isinstance(each, list) for each in given.values()):
         raise Refused("documents must map each thread to a list of drafts")

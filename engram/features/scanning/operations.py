@@ -9,11 +9,12 @@ import time
 from typing import TYPE_CHECKING
 
 from buffer import clock
+from buffer.api.scanning import ScanDrafts, ScanFolders, ScanHas
+from buffer.api.writing import SaveDrafts
 from buffer.errors import EngramError
 from buffer.home import Home
 from buffer.wire import Json
-from engram.features.writing import operations as writing
-from engram.service.registry import LOCAL, Request, job, operation, problem, report
+from engram.service.registry import job, operation, problem, report
 from engram.store import sqlite
 from scanners import schedule
 
@@ -77,23 +78,23 @@ def _problems(scan: Json) -> list[Json]:
     return found
 
 
-@operation("scan-drafts", LOCAL)
-async def scan_drafts(service: Service, request: Request) -> Json:
+@operation(ScanDrafts)
+async def scan_drafts(service: Service, request: ScanDrafts) -> Json:
     """A search waits for the index, so a scan may not run ahead of it."""
     await asyncio.shield(service.indexer.worker.request())
-    return await writing.drafts(service, request)
+    return await service.handle(SaveDrafts(drafts=request.drafts))
 
 
-@operation("scan-has", LOCAL)
-async def scan_has(service: Service, request: Request) -> Json:
+@operation(ScanHas)
+async def scan_has(service: Service, request: ScanHas) -> Json:
     found = await service.log.value(
         "SELECT 1 FROM events WHERE id = ?", str(request.params.get("id"))
     )
     return {"has": bool(found)}
 
 
-@operation("scan-folders", LOCAL)
-async def scan_folders(service: Service, _: Request) -> Json:
+@operation(ScanFolders)
+async def scan_folders(service: Service, request: ScanFolders) -> Json:
     """Where projects lie: by their refs, and by where the shell hook last saw each."""
     await service.catch_up()
     latest = await service.indexer.read(

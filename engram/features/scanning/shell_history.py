@@ -10,13 +10,15 @@ from typing import TYPE_CHECKING
 import orjson
 
 from buffer import clock, durable, state_file
+from buffer.api.scanning import ScanCommands, ScanSettle
+from buffer.api.upkeep import FinishErasing
 from buffer.caller import CONFIRMED
 from buffer.errors import Refused
 from buffer.events import key_id, new_event
 from buffer.wire import Json
 from engram.index.schema import NEVER
 from engram.recall.library import Library
-from engram.service.registry import LOCAL, Erasure, Request, before, eraser, job, operation
+from engram.service.registry import Erasure, before, eraser, job, operation
 from engram.service.target import lineage_of
 from engram.store import sqlite
 from engram.store.barred_commands import IS_BAR, SAME_SECONDS, Bars, new_bar, text_key
@@ -40,8 +42,8 @@ _SCANNED = (
 )
 
 
-@operation("scan-commands", LOCAL)
-async def scan_commands(service: Service, request: Request) -> Json:
+@operation(ScanCommands)
+async def scan_commands(service: Service, request: ScanCommands) -> Json:
     """Which lines of one history were recorded some other way, or purged, and the reason for each.
 
     Forgotten records count, so that they stay away. A line with no time matches any time. One with
@@ -79,8 +81,8 @@ async def scan_commands(service: Service, request: Request) -> Json:
     return {"known": await service.indexer.read(known)}
 
 
-@operation("scan-settle", LOCAL)
-async def erase_doubles(service: Service, request: Request) -> Json:
+@operation(ScanSettle)
+async def erase_doubles(service: Service, request: ScanSettle) -> Json:
     """A history may list a command as it starts, and the hook records it only when it ends."""
 
     def doubles(library: Library) -> list[Json]:
@@ -110,7 +112,7 @@ async def bar_purged_commands(service: Service, _: Erasure) -> None:
     await purge_barred(service)
 
 
-@before("finish-erasing")
+@before(FinishErasing)
 async def purge_barred(service: Service) -> None:
     """A home may have scanned a command before it heard of the purge."""
 
@@ -141,7 +143,7 @@ async def _bar_what_is_purged(service: Service) -> None:
         await _append(service, bar)
 
 
-@before("scan-commands")
+@before(ScanCommands)
 @job("moving bars to the log", every_seconds=86_400)
 async def move_bars(service: Service) -> None:
     """Version 1 kept them in a file: for each command's checksum, when it was purged."""
@@ -163,5 +165,5 @@ async def move_bars(service: Service) -> None:
 
 async def _append(service: Service, tombstones: list[Json]) -> None:
     if tombstones:
-        async with service.writer.exclusive():
-            await service.writer.append(tombstones)
+        async with service.writer.exclusive() as appender:
+            await appender.append(tombstones)

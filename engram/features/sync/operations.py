@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import apsw
 
 from buffer import clock
+from buffer.api.sync import SetUpSync, StopSync, Sync
 from buffer.errors import EngramError, Forbidden, Refused
 from buffer.home import Home
 from buffer.phrases import plural
@@ -21,7 +22,7 @@ from engram.features.sync.exchange import connected, synchronise
 from engram.features.sync.locality import Locality
 from engram.recall import params as read
 from engram.service.purging import out_of_reach
-from engram.service.registry import LOCAL, Erasure, Request, eraser, job, operation, problem, report
+from engram.service.registry import Erasure, eraser, job, operation, problem, report
 from engram.store import log_format, sqlite
 
 if TYPE_CHECKING:
@@ -31,27 +32,27 @@ _LONG_OFFLINE_SECONDS = 3 * 86_400
 _turn = asyncio.Lock()
 
 
-@operation("setup-sync", LOCAL)
-async def setup(service: Service, request: Request) -> Json:
+@operation(SetUpSync)
+async def setup(service: Service, request: SetUpSync) -> Json:
     """Nothing is saved unless the replica lets this home in."""
-    if request.by_known_agent:
+    if request.caller.is_agent:
         raise Forbidden("an agent cannot choose where memories are sent; ask the person to do it")
     address = Address(read.required_text(request.params, "url"))
     Locality(service.home)
     async with connected(address):
         addresses.save(service.home, address)
-    return await sync(service, request)
+    return await sync(service, Sync())
 
 
-@operation("stop-sync", LOCAL)
-async def stop(service: Service, request: Request) -> Json:
+@operation(StopSync)
+async def stop(service: Service, request: StopSync) -> Json:
     was_set = addresses.remove(service.home)
     async with _turn:  # so that nothing leaves once this has answered
         return {"status": "stopped" if was_set else "not set up"}
 
 
-@operation("sync", LOCAL)
-async def sync(service: Service, request: Request) -> Json:
+@operation(Sync)
+async def sync(service: Service, request: Sync) -> Json:
     await asyncio.shield(service.drainer.request())
     if (answer := await _sync_if_set_up(service)) is None:
         raise Refused("no replica is set up; run `engram sync setup postgresql://...`")
@@ -67,7 +68,7 @@ async def keep_in_sync(service: Service) -> None:
 
 @eraser
 async def pass_on_purges(service: Service, erasure: Erasure) -> None:
-    service.jobs["sync"].request()
+    service.jobs[keep_in_sync].request()
 
 
 @out_of_reach

@@ -7,6 +7,7 @@ import os
 from typing import TYPE_CHECKING
 
 from buffer import __version__, clock, spool
+from buffer.api.upkeep import Drain, DrainSpool, FinishErasing, Ping, Reindex, Status, Verify
 from buffer.errors import EngramError
 from buffer.home import Home
 from buffer.phrases import local_time
@@ -14,8 +15,7 @@ from buffer.wire import Json
 from engram.index import soundness
 from engram.service import health, scrubbing
 from engram.service.drain import remove_abandoned
-from engram.service.registry import LOCAL, READ, Request, job, operation, problem, report
-from engram.service.tracer import tracer
+from engram.service.registry import job, operation, problem, report
 from engram.store import incidents
 from engram.store.traces import Traces
 
@@ -23,13 +23,13 @@ if TYPE_CHECKING:
     from engram.service.core import Service
 
 
-@operation("ping", READ)
-async def ping(service: Service, request: Request) -> Json:
+@operation(Ping)
+async def ping(service: Service, request: Ping) -> Json:
     return {"pid": os.getpid(), "version": __version__}
 
 
-@operation("status", READ)
-async def status(service: Service, request: Request) -> Json:
+@operation(Status)
+async def status(service: Service, request: Status) -> Json:
     problems = service.problems()
     try:
         counts = await service.indexer.read(health.index_counts)
@@ -44,43 +44,42 @@ async def status(service: Service, request: Request) -> Json:
     return health.status(service.home, counts, problems, **running)
 
 
-@operation("drain-spool", LOCAL)
-async def drain_spool(service: Service, request: Request) -> Json:
+@operation(DrainSpool)
+async def drain_spool(service: Service, request: DrainSpool) -> Json:
     await service.drainer.finish()
     return {}
 
 
-@operation("finish-erasing", LOCAL)
-async def finish_erasing(service: Service, request: Request) -> Json:
+@operation(FinishErasing)
+async def finish_erasing(service: Service, request: FinishErasing) -> Json:
     await service.eraser.finish()
     return {}
 
 
-@operation("drain", LOCAL)
-async def drain_all(service: Service, request: Request) -> Json:
+@operation(Drain)
+async def drain_all(service: Service, request: Drain) -> Json:
     """Returns once everything written before it can be found, by words and by meaning."""
     service.follow_config()
     await service.drainer.finish()
     await service.indexer.worker.finish()
-    await service.jobs["reconcile"].finish()
-    await service.jobs["expiry"].finish()
+    await service.jobs[reconcile_quickly].finish()
     await asyncio.shield(service.embedder.loader.request())
     await service.embedder.worker.finish()
     await service.indexer.settle()
-    return await status(service, request)
+    return await status(service, Status())
 
 
-@operation("reindex", LOCAL)
-async def reindex(service: Service, request: Request) -> Json:
+@operation(Reindex)
+async def reindex(service: Service, request: Reindex) -> Json:
     await service.log_checker.finish()  # if the log is damaged, a repair may need the old index
     service.indexer.rebuild("asked to")
-    return await drain_all(service, request)
+    return await service.handle(Drain())
 
 
-@operation("verify", LOCAL)
-async def verify(service: Service, request: Request) -> Json:
+@operation(Verify)
+async def verify(service: Service, request: Verify) -> Json:
     """Check the databases now, and repair the index and the traces."""
-    await tracer(service).use(Traces.check)
+    await service.tracer.use(Traces.check)
     return {"repaired": await reconcile(service, thorough=True)}
 
 

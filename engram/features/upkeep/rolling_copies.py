@@ -6,10 +6,11 @@ import asyncio
 import os
 from typing import TYPE_CHECKING
 
+from buffer.api.upkeep import CopyLog, VerifyCopies
 from buffer.home import Home
 from buffer.wire import Json
 from engram.service import displacement, repair, scrubbing
-from engram.service.registry import LOCAL, Erasure, Request, eraser, job, operation, problem, report
+from engram.service.registry import Erasure, eraser, job, operation, problem, report
 from engram.store import checksums, copies, log_format, rewrites
 
 if TYPE_CHECKING:
@@ -39,16 +40,16 @@ async def check_copies(service: Service) -> None:
         await _replace_damaged(service)
 
 
-@operation("verify-copies", LOCAL)
-async def verify_copies(service: Service, request: Request) -> Json:
+@operation(VerifyCopies)
+async def verify_copies(service: Service, request: VerifyCopies) -> Json:
     await _replace_damaged(service)
     return {}
 
 
-@operation("copy-log", LOCAL)
-async def copy_now(service: Service, request: Request) -> Json:
+@operation(CopyLog)
+async def copy_now(service: Service, request: CopyLog) -> Json:
     """For tests and benchmarks, which cannot wait for the job."""
-    await service.jobs["copies"].finish()
+    await service.jobs[keep_copies].finish()
     return {"copies": copies.paths(service.home)}
 
 
@@ -58,7 +59,7 @@ async def clean_copies(service: Service, erasure: Erasure) -> None:
     async with _turn:
         await asyncio.to_thread(copies.clean, service.home)
         await asyncio.to_thread(repair.drop_what_holds_erased_text, service.home)
-    service.jobs["copies"].request()  # a log that is rolled back gets its tombstones from there
+    service.jobs[keep_copies].request()  # a log that is rolled back gets its tombstones from there
 
 
 @report

@@ -32,6 +32,7 @@ from scanners.keys import fingerprint
 
 if TYPE_CHECKING:
     from engram.service.core import Service
+    from engram.service.registry import Job
 
 _SECTIONS_A_BATCH = 500
 _READER = 2  # raise it to have every note read again
@@ -46,10 +47,8 @@ class _Change:
 
 
 class Vaults(Watch):
-    name = "vault"
-
-    def __init__(self, service: Service) -> None:
-        super().__init__(service)
+    def __init__(self, service: Service, job: Job) -> None:
+        super().__init__(service, job)
         self._vaults: dict[str, _Vault] = {}
         self._lock = asyncio.Lock()
 

@@ -23,6 +23,7 @@ from engram.store.lineage import PROPOSED, Lineage, fold
 
 if TYPE_CHECKING:
     from engram.service.core import Service
+    from engram.service.registry import Job
 
 _TYPING_SECONDS = 60  # an edited file is left alone for this long, since its editor may be open
 _MEMORIES_A_BATCH = 200
@@ -39,10 +40,8 @@ class _File:
 
 
 class Mirror(Watch):
-    name = "mirror"
-
-    def __init__(self, service: Service) -> None:
-        super().__init__(service)
+    def __init__(self, service: Service, job: Job) -> None:
+        super().__init__(service, job)
         self._folder: _Folder | None = None
         self._settling = False
 

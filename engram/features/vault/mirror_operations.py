@@ -7,23 +7,17 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from buffer import durable
+from buffer.api.erasing import Redact
+from buffer.api.review import Review
+from buffer.api.upkeep import Drain
+from buffer.api.vault import ListVaults, StartMirror, StopMirror
 from buffer.errors import EngramError, Refused
 from buffer.home import Home
 from buffer.phrases import plural
 from buffer.wire import Json
 from engram.features.vault.folders import Folders, in_use, within
 from engram.recall import params as read
-from engram.service.registry import (
-    LOCAL,
-    Erasure,
-    Request,
-    before,
-    eraser,
-    job,
-    operation,
-    problem,
-    report,
-)
+from engram.service.registry import Erasure, before, eraser, job, operation, problem, report
 
 if TYPE_CHECKING:
     from engram.features.vault.mirror import Mirror
@@ -34,7 +28,7 @@ if TYPE_CHECKING:
 def _mirror(service: Service) -> Mirror:
     from engram.features.vault.mirror import Mirror
 
-    return Mirror(service)
+    return Mirror(service, follow)
 
 
 @job("mirror", every_seconds=2)
@@ -43,13 +37,13 @@ async def follow(service: Service) -> None:
         await _mirror(service).when_due()
 
 
-@before("review")
+@before(Review)
 async def see_fresh_edits(service: Service) -> None:
     if in_use(service.home):
         await _mirror(service).briefly()
 
 
-@before("drain", "vaults", "redact")
+@before(Drain, ListVaults, Redact)
 async def settle(service: Service) -> None:
     """Ahead of a redaction, so that it reaches the text of an edited file as well."""
     if in_use(service.home):
@@ -64,8 +58,8 @@ async def erase(service: Service, erasure: Erasure) -> None:
         await _mirror(service).erase()
 
 
-@operation("start-mirror", LOCAL)
-async def start(service: Service, request: Request) -> Json:
+@operation(StartMirror)
+async def start(service: Service, request: StartMirror) -> Json:
     folders = Folders(service.home)
     path = folders.checked(read.required_text(request.params, "path"))
     if folders.mirror.get("path", path) != path:
@@ -84,8 +78,8 @@ async def start(service: Service, request: Request) -> Json:
     return Folders(service.home).mirror
 
 
-@operation("stop-mirror", LOCAL)
-async def stop(service: Service, request: Request) -> Json:
+@operation(StopMirror)
+async def stop(service: Service, request: StopMirror) -> Json:
     await settle(service)
     folders = Folders(service.home)
     if not folders.mirror:

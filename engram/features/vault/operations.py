@@ -7,13 +7,17 @@ from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING
 
+from buffer.api.context import Context
+from buffer.api.reading import Recent, Search
+from buffer.api.upkeep import Drain
+from buffer.api.vault import AddVault, ListVaults, RemoveVault
 from buffer.errors import EngramError, NotFound, Refused
 from buffer.home import Home
 from buffer.phrases import plural
 from buffer.wire import Json
 from engram.features.vault.folders import Folders, in_use, within
 from engram.recall import params as read
-from engram.service.registry import LOCAL, Request, before, job, operation, problem, report
+from engram.service.registry import before, job, operation, problem, report
 
 if TYPE_CHECKING:
     from engram.features.vault.indexing import Vaults
@@ -26,7 +30,7 @@ _NOTES_CHECKED_BY_A_READ = 300  # more would cost a search as much as the search
 def vaults(service: Service) -> Vaults:
     from engram.features.vault.indexing import Vaults
 
-    return Vaults(service)
+    return Vaults(service, follow_notes)
 
 
 @job("vault", every_seconds=2)
@@ -35,21 +39,21 @@ async def follow_notes(service: Service) -> None:
         await vaults(service).when_due()
 
 
-@before("search", "recent", "context")
+@before(Search, Recent, Context)
 async def see_fresh_edits(service: Service) -> None:
     if in_use(service.home) and vaults(service).size <= _NOTES_CHECKED_BY_A_READ:
         await vaults(service).briefly()
 
 
-@before("drain", "vaults")
+@before(Drain, ListVaults)
 async def see_every_edit(service: Service) -> None:
     if in_use(service.home):
         with suppress(EngramError):  # the job's error is in status
             await vaults(service).now()
 
 
-@operation("add-vault", LOCAL)
-async def add(service: Service, request: Request) -> Json:
+@operation(AddVault)
+async def add(service: Service, request: AddVault) -> Json:
     folders = Folders(service.home)
     path = folders.checked(read.required_text(request.params, "path"))
     if not os.path.isdir(path):
@@ -65,15 +69,15 @@ async def add(service: Service, request: Request) -> Json:
     return next(each for each in _listed(Folders(service.home)) if each["path"] == path)
 
 
-@operation("remove-vault", LOCAL)
-async def remove(service: Service, request: Request) -> Json:
+@operation(RemoveVault)
+async def remove(service: Service, request: RemoveVault) -> Json:
     path = _known_vault(Folders(service.home), read.required_text(request.params, "path"))
     agent = request.signature["agent"] if request.by_known_agent else None
     return {"path": path, "status": "removed", "notes": await vaults(service).remove(path, agent)}
 
 
-@operation("vaults", LOCAL)
-async def list_vaults(service: Service, request: Request) -> Json:
+@operation(ListVaults)
+async def list_vaults(service: Service, request: ListVaults) -> Json:
     folders = Folders(service.home)
     return {"vaults": _listed(folders), "mirror": folders.mirror or None}
 

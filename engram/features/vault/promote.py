@@ -8,6 +8,9 @@ import time
 from typing import TYPE_CHECKING
 
 from buffer import clock, policy
+from buffer.api.filters import Filters
+from buffer.api.request import Naming, Request
+from buffer.api.vault import Promote, SuggestPromotions
 from buffer.caller import CONFIRMED
 from buffer.config import Config
 from buffer.errors import Forbidden, Refused
@@ -19,11 +22,10 @@ from engram.features.vault.folders import Folders, within
 from engram.features.vault.operations import vaults
 from engram.index.schema import NEVER
 from engram.recall import params as read
-from engram.recall.filters import Filters
 from engram.recall.library import Library
-from engram.service.registry import LOCAL, Request, operation
+from engram.recall.selection import Selection
+from engram.service.registry import operation
 from engram.service.target import shown, target_of
-from engram.service.tracer import tracer
 from engram.store import sqlite
 from engram.store.lineage import CURRENT, Version
 from engram.store.projects import Projects
@@ -38,8 +40,8 @@ _OFTEN = 3
 _SETTLED_DAYS = 30
 
 
-@operation("promote", LOCAL)
-async def promote(service: Service, request: Request) -> Json:
+@operation(Promote)
+async def promote(service: Service, request: Promote) -> Json:
     """The memories are hidden last, once the note is on disk and in search."""
     from engram.features.vault import note
 
@@ -60,8 +62,8 @@ async def promote(service: Service, request: Request) -> Json:
     await vaults(service).now()
     if not await vaults(service).holds(path):
         raise Refused(f"{path} was written but not indexed, so the memories stay as they were")
-    async with service.writer.exclusive():
-        await service.writer.append([_hiding(version, request) for version in versions])
+    async with service.writer.exclusive() as appender:
+        await appender.append([_hiding(version, request) for version in versions])
     return {"status": "promoted", "path": path, "ids": [version.id for version in versions]}
 
 
@@ -84,19 +86,19 @@ def _destination(service: Service, given: str | None) -> str:
     return folder
 
 
-async def _promotable(service: Service, request: Request) -> list[Version]:
+async def _promotable(service: Service, request: Request[object]) -> list[Version]:
     named: list[Json] = [{"id": id_} for id_ in read.texts(request.params, "ids")]
     if not named and not read.flag(request.params, "last"):
         raise Refused("give the ids of the memories to promote")
     versions: dict[str, Version] = {}
     for params in named or [{"last": True}]:
-        version = (await target_of(service, params)).version()
+        version = (await target_of(service, Naming(**params))).version()
         if version.state != CURRENT:
             state = "promoted or forgotten already" if version.forgotten_by else version.state
             raise Refused(f"memory {version.id[:8]} is {state}")
         if version.body["source"] == "vault" and version.body["kind"] == "document":
             raise Refused(f"memory {version.id[:8]} is part of a vault's note already")
-        if version.authority and request.by_known_agent:
+        if version.authority and request.caller.is_agent:
             raise Forbidden("an agent cannot promote a confirmed memory; ask the person to do it")
         versions[version.id] = version
     return list(versions.values())
@@ -123,29 +125,30 @@ def _shared_project(versions: list[Version], projects: Projects) -> str | None:
     return name if namesakes == 1 else str(ref).removesuffix("/.git")
 
 
-def _hiding(version: Version, request: Request) -> Json:
+def _hiding(version: Version, request: Request[object]) -> Json:
     """With the version's own authority: its text is not lost, it has moved."""
-    body = {"memory": version.body["memory"], "targets": version.ids, **request.signature}
+    body = {"memory": version.body["memory"], "targets": version.ids, **request.caller.signature}
     if version.trust == CONFIRMED:
         body["trust"] = CONFIRMED
-    elif version.authority and not request.person:
+    elif version.authority and not request.caller.person:
         body["claimed"] = True
     return new_event("forgotten", body | {"promoted": True})
 
 
-@operation("suggest-promotions", LOCAL)
-async def suggest(service: Service, request: Request) -> Json:
+@operation(SuggestPromotions)
+async def suggest(service: Service, request: SuggestPromotions) -> Json:
     """What is often recalled, was found useful, or is a person's ruling that has stood a while."""
     limit = read.limit(request.params)
-    project = {"project": read.text(request.params, "project")}
-    filters = Filters(project | {"kind": list(_LASTING_KINDS)}, service.projects)
+    filters = Selection(Filters(project=request.project, kind=_LASTING_KINDS), service.projects)
     await service.catch_up()
-    recalls = await tracer(service).use(Traces.most_recalled)
+    recalls = await service.tracer.use(Traces.most_recalled)
     hits = await service.indexer.read(lambda library: _earned(library, filters, recalls, limit))
     return {"hits": hits, "notices": [filters.notice] if filters.notice else []}
 
 
-def _earned(library: Library, filters: Filters, recalls: dict[str, int], limit: int) -> list[Json]:
+def _earned(
+    library: Library, filters: Selection, recalls: dict[str, int], limit: int
+) -> list[Json]:
     settled_by = time.time() - _SETTLED_DAYS * clock.parse_duration("1d")
     earned: dict[int, tuple[tuple[float, ...], list[str]]] = {}
     for where, bindings in filters.sql():

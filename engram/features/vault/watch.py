@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from engram.service.core import Service
+    from engram.service.registry import Job
 
 _FILES_A_SECOND = 1000  # which keeps polling near 1% of a core, whatever the folder's size
 _PATIENCE_SECONDS = 1.0
 
 
 class Watch:
-    """The state of the job `name`, which calls `when_due`."""
+    """The state of the `job` that calls `when_due`."""
 
-    name: str
-
-    def __init__(self, service: Service) -> None:
+    def __init__(self, service: Service, job: Job) -> None:
+        self._job = job
         self.service = service
         self.size = 0  # files, at the last pass
         self._began = 0.0
@@ -38,11 +38,11 @@ class Watch:
 
     async def now(self) -> None:
         self._asked = True
-        await self.service.jobs[self.name].finish()
+        await self.service.jobs[self._job].finish()
 
     async def briefly(self) -> None:
         """Ahead of a read, which a long pass or a hung disk must not hold up."""
-        job = self.service.jobs[self.name]
+        job = self.service.jobs[self._job]
         if job.busy and time.monotonic() - self._began > _PATIENCE_SECONDS:
             return
         self._asked = True

@@ -6,10 +6,11 @@ import asyncio
 from typing import TYPE_CHECKING
 
 from buffer import latest_time
+from buffer.api.writing import Observe, SaveDrafts
 from buffer.errors import Refused
 from buffer.observation import apply_policy, check_draft, draft
 from buffer.wire import Json
-from engram.service.registry import LOCAL, WRITE, Request, operation
+from engram.service.registry import operation
 
 if TYPE_CHECKING:
     from engram.service.core import Service
@@ -17,8 +18,8 @@ if TYPE_CHECKING:
 _SMALL_TEXT = 4096
 
 
-@operation("drafts", LOCAL)
-async def drafts(service: Service, request: Request) -> Json:
+@operation(SaveDrafts)
+async def drafts(service: Service, request: SaveDrafts) -> Json:
     """From Engram's own writers, which have stamped the trust."""
     given = request.params.get("drafts")
     if not isinstance(given, list):
@@ -28,8 +29,8 @@ async def drafts(service: Service, request: Request) -> Json:
     return {"results": await store(service, given)}
 
 
-@operation("observations", WRITE)
-async def observations(service: Service, request: Request) -> Json:
+@operation(Observe)
+async def observations(service: Service, request: Observe) -> Json:
     """The fields of a memory, from anyone. Always evidence."""
     fields = {name: value for name, value in request.params.items() if name != "asker"}
     event = draft(fields, service.home, source="http", agent=request.params.get("asker"))

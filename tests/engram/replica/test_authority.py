@@ -17,7 +17,7 @@ def test_an_agents_purge_spares_what_the_person_confirmed_meanwhile(
     sync(other, box)
     other.call("stop-sync")
     box.call("stop-sync")
-    box.call(act, id=note, text="the port is 6543", person=True)
+    box.call(act, id=note, person=True, text="the port is 6543" if act == "amend" else None)
     other.call("purge", id=note, asker="codex")
     for home in (other, box) if purge_travels_first else (box, other):
         join(url, home)

@@ -12,14 +12,13 @@ from buffer.caller import CONFIRMED
 from buffer.errors import Refused
 from buffer.observation import DELIBERATE_KINDS, KINDS, parse_kind
 from buffer.project import check_place, typed_place
-from engram.index.memory import data_facet, tag_facet
-from engram.recall import params as read
+from engram.index.memory import FAILED, data_facet, tag_facet
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from buffer.wire import Json
+    from buffer.api.filters import Filters, Time
     from engram.store.projects import Projects
 
     Condition = tuple[str, str, Any]  # column, operator, value
@@ -54,32 +53,34 @@ def any_of(clauses: list[tuple[str, list[Any]]]) -> tuple[str, list[Any]]:
     return f"({either})", [value for _, bindings in clauses for value in bindings]
 
 
-class Filters:
+class Selection:
     """A version passes if it meets all `conditions`, and all of any one of `scopes`."""
 
-    def __init__(self, params: Json, projects: Projects) -> None:
+    def __init__(self, filters: Filters, projects: Projects) -> None:
         self.project: str | None = None
         self.notice: str | None = None
-        self.sealed = read.flag(params, "only_project")  # nothing of other projects may show
-        self.of_the_past = bool(params.get("as_of"))
+        self.sealed = filters.only_project
+        self.of_the_past = bool(filters.as_of)
         self.scopes: list[list[Condition]] = [[]]
         self.conditions: list[Condition] = [("expires", ">", time.time())]
-        self._set_scope(params, projects)
-        self._set_times(params)
-        kinds = [parse_kind(kind) for kind in read.texts(params, "kind")]
+        self._set_scope(filters, projects)
+        self._set_times(filters)
+        kinds = [parse_kind(kind) for kind in filters.kind if kind]
         self.kinds = kinds or list(KINDS)
         if kinds:
             self.conditions.append(("kind", "in", kinds))
-        for name in ("agent", "source", "thread"):
-            if values := read.texts(params, name):
-                self.conditions.append((name, "in", [value.casefold() for value in values]))
-        if read.flag(params, "confirmed"):
+        labels = {"agent": filters.agent, "source": filters.source, "thread": filters.thread}
+        for column, given in labels.items():
+            if values := [value.casefold() for value in given if value]:
+                self.conditions.append((column, "in", values))
+        if filters.confirmed:
             self.conditions.append(("trust", "in", [CONFIRMED]))
-        data = params.get("data") or {}
-        if not isinstance(data, dict):
-            raise Refused("data must be an object of field names and values")
-        facets = [tag_facet(tag) for name in ("tag", "tags") for tag in read.texts(params, name)]
-        facets += [data_facet(name, value) for name, value in data.items()]
+        facets = [tag_facet(tag) for tag in filters.tag if tag]
+        facets += [data_facet(name, value) for name, value in (filters.data or {}).items()]
+        if filters.failed:
+            facets.append(FAILED)
+        if filters.folder:
+            facets.append(data_facet("cwd", filters.folder))
         self.conditions += [("seq", "has", facet) for facet in facets]
 
     def sql(self) -> list[tuple[str, list[Any]]]:
@@ -96,18 +97,19 @@ class Filters:
         """One clause for all the scopes."""
         return any_of(self.sql())
 
-    def _set_scope(self, params: Json, projects: Projects) -> None:
-        typed, everywhere = read.text(params, "project"), read.flag(params, "all_projects")
+    def _set_scope(self, filters: Filters, projects: Projects) -> None:
+        typed, everywhere = filters.project, filters.all_projects
         if self.sealed and not typed:
             raise Refused("only_project needs a project")
         if typed and everywhere:
             raise Refused("give a project or all projects, not both")
-        place = typed_place(typed) if typed else params.get("here")
+        # A folder says where, whichever project it belonged to at the time.
+        place = typed_place(typed) if typed else None if filters.folder else filters.here
         if everywhere or not place:
             return
         check_place(place)
         project = projects.at(place)
-        self.project = project.name if project else typed
+        self.project = project.name if project else typed or None
         if typed and not project:
             known = ", ".join(sorted({each.name for each in projects.all()})[:20]) or "none yet"
             self.notice = f"No project is called {typed!r} (projects: {known})."
@@ -120,16 +122,16 @@ class Filters:
             self.scopes.append([("project", "in", [""]), ("kind", "in", list(DELIBERATE_KINDS))])
             self.scopes.append([("project", "in", [""]), ("source", "in", ["vault"])])
 
-    def _set_times(self, params: Json) -> None:
-        def moment(name: str, *, end_of_day: bool) -> float:
-            return clock.seconds(clock.parse_time(params[name], end_of_day=end_of_day))
+    def _set_times(self, filters: Filters) -> None:
+        def moment(given: Time, *, end_of_day: bool) -> float:
+            return clock.seconds(clock.parse_time(given, end_of_day=end_of_day))
 
-        if self.of_the_past:
-            then = moment("as_of", end_of_day=True)
+        if filters.as_of:
+            then = moment(filters.as_of, end_of_day=True)
             self.conditions += [("since", "<=", then), ("until", ">", then)]
         else:
             self.conditions.append(("state", "in", ["current"]))
-        if params.get("since"):
-            self.conditions.append(("at", ">=", moment("since", end_of_day=False)))
-        if params.get("until"):
-            self.conditions.append(("at", "<=", moment("until", end_of_day=True)))
+        if filters.since:
+            self.conditions.append(("at", ">=", moment(filters.since, end_of_day=False)))
+        if filters.until:
+            self.conditions.append(("at", "<=", moment(filters.until, end_of_day=True)))

@@ -1,0 +1,45 @@
+"""What an agent is told without asking."""
+
+from __future__ import annotations
+
+from buffer.api.request import READ, Remarks, Request, field
+from buffer.records import Trust
+from buffer.typed import TypedDict
+
+DEFAULT_TOKENS, FEWEST_TOKENS, MOST_TOKENS = 1000, 100, 20_000
+
+
+class Mentioned(TypedDict):
+    id: str
+    kind: str
+    trust: Trust
+
+
+class Framed(Remarks):
+    text: str
+    project: str | None
+    memories: list[Mentioned]
+    left_out: int
+    empty: bool
+
+
+class Context(Request[Framed]):
+    """The brief that an agent starts with. With `live_cycle`, the cycle last written to counts."""
+
+    route, access = "context", READ
+
+    project: str = ""
+    zone: str = ""
+    budget: int = field(DEFAULT_TOKENS, between=(FEWEST_TOKENS, MOST_TOKENS))
+    cycle: str = ""
+    live_cycle: bool = False
+    seen: list[str] | None = None  # the ids that this conversation was told already
+
+
+class Reminders(Request[Framed]):
+    """The few memories worth adding to a prompt. It is no `query`, which would be traced."""
+
+    route, access = "reminders", READ
+
+    prompt: str
+    seen: list[str] | None = None

@@ -1,0 +1,133 @@
+"""Finding memories, and looking at one."""
+
+from __future__ import annotations
+
+from buffer.api.filters import Filters
+from buffer.api.request import READ, Naming, Remarks, Request, hits
+from buffer.records import Memory, State, Trust
+from buffer.typed import TypedDict
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal, NotRequired, TypeAlias
+
+
+Verdict: TypeAlias = "Literal['strong', 'weak', 'none']"
+
+
+class Hit(Memory):
+    score: float
+    match: Verdict
+    count: int
+    explain: NotRequired[dict[str, float]]
+
+
+class Answer(Remarks):
+    verdict: Verdict
+    advice: str
+    hits: list[Hit]
+    elsewhere: NotRequired[list[str | None]]
+    model: NotRequired[str]
+
+
+class Listing(Remarks):
+    hits: list[Memory]
+
+
+class Limited(Filters):
+    limit: int = hits()
+
+
+class Search(Limited, Request[Answer]):
+    """Memories by meaning and words, with a verdict on whether any answers the query."""
+
+    route, access, by_meaning = "search", READ, True
+
+    query: str = ""
+    explain: bool = False
+
+
+class Recent(Limited, Request[Listing]):
+    """The latest memories."""
+
+    route, access = "recent", READ
+
+
+class Shown(Memory, Remarks):
+    proposals: NotRequired[list[str]]
+    before: NotRequired[list[Memory]]
+    after: NotRequired[list[Memory]]
+
+
+class Show(Naming, Request[Shown]):
+    """One memory, and with `around` its neighbours."""
+
+    route, access = "show", READ
+
+    around: bool = False
+
+
+class Written(Memory):
+    written: str
+
+
+class Hidden(TypedDict):
+    id: str
+    state: State
+    written: str
+
+
+class Change(TypedDict):
+    id: str
+    type: str
+    time: str
+    agent: str | None
+    trust: Trust | None
+    targets: list[str] | None
+    vote: NotRequired[str]
+    note: NotRequired[str]
+
+
+class Past(Remarks):
+    memory: str
+    versions: list[Written | Hidden]
+    changes: list[Change]
+
+
+class History(Naming, Request[Past]):
+    """Every version of a memory, and what was done to them."""
+
+    route, access = "history", READ
+
+
+class Related(Memory):
+    relation: str
+
+
+class Relatives(Remarks):
+    hits: list[Related]
+
+
+class Similar(Naming, Request[Relatives]):
+    """What a memory nearly repeats or may contradict."""
+
+    route, access, by_meaning = "similar", READ, True
+
+    limit: int = hits(3)
+
+
+class Counts(Remarks):
+    memories: int
+    events: int
+    by_kind: dict[str, int]
+    by_project: dict[str, int]
+    by_agent: dict[str, int]
+    by_source: dict[str, int]
+    by_trust: dict[str, int]
+    bytes: dict[str, int]
+
+
+class Stats(Request[Counts]):
+    """What the home holds, in numbers."""
+
+    route, access = "stats", READ

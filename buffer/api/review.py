@@ -1,0 +1,100 @@
+"""What waits for a person, their rulings on it, and votes."""
+
+from __future__ import annotations
+
+from buffer.api.reading import Related
+from buffer.api.request import WRITE, Naming, Outcome, Remarks, Request, field, hits
+from buffer.records import Memory
+from buffer.typed import TypedDict
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Literal, NotRequired
+
+
+class Run(TypedDict):
+    change: Literal["same", "removed", "added"]
+    text: str
+
+
+class Vote(TypedDict):
+    agent: str | None
+    vote: str
+    note: str | None
+
+
+class Waiting(TypedDict):
+    id: str
+    reason: str
+    agent: str
+    memory: Memory
+    against: list[Memory]
+    diff: list[Run]
+    feedback: list[Vote]
+    recalls: int
+    similar: list[Related]
+
+
+class Queue(Remarks):
+    total: int
+    items: list[Waiting]
+
+
+class Review(Request[Queue]):
+    """The queue of every project, unless `project`, `kind` or `agent` narrows it."""
+
+    route = "review"
+
+    project: str = ""
+    kind: Sequence[str] = ()
+    agent: Sequence[str] = ()
+    limit: int = hits()
+    offset: int = field(0, between=(0, 100_000))
+    similar: bool = True
+
+
+class Ruled(Outcome):
+    replaced: NotRequired[list[str]]
+    current: NotRequired[list[str]]
+    ruling: NotRequired[str]
+    masked: NotRequired[list[str]]
+    derived: NotRequired[int]
+    beyond_reach: NotRequired[list[str]]
+
+
+class Confirm(Naming, Request[Ruled]):
+    """Ratify a version, which then replaces its rivals, or accept a proposal."""
+
+    route = "confirm"
+
+
+class Reject(Naming, Request[Ruled]):
+    """Hide a version, which brings back what it replaced, or turn down a proposal."""
+
+    route = "reject"
+
+    why: str = ""
+
+
+class Amend(Naming, Request[Ruled]):
+    """Put the person's own `text` in the place of a version and its rivals."""
+
+    route = "amend"
+
+    text: str = field("", verbatim=True)
+    why: str = ""
+
+
+class Voted(Outcome):
+    vote: str
+    masked: NotRequired[list[str]]
+
+
+class Feedback(Naming, Request[Voted]):
+    """A vote nudges the rank, and `wrong` puts the memory before a person."""
+
+    route, access = "feedback", WRITE
+
+    vote: str
+    note: str = ""

@@ -1,0 +1,29 @@
+"""New memories and versions."""
+
+from __future__ import annotations
+
+from buffer.api.request import WRITE, Request, field
+from buffer.records import Draft, Saved
+from buffer.typed import TypedDict
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+
+class Results(TypedDict):
+    results: list[Saved]
+
+
+class SaveDrafts(Request[Results]):
+    """From Engram's own writers, which have stamped the trust."""
+
+    route = "drafts"
+
+    drafts: Sequence[Draft] = field(None, checked_later=True)
+
+
+class Observe(Request[Saved]):
+    """The fields of a memory, from anyone, so always evidence. `draft` checks them."""
+
+    route, access, keeps_others = "observations", WRITE, True

@@ -1,1 +1,0 @@
-"""Operations, jobs and checks. Every module here registers its own and is found by name."""
