@@ -53,8 +53,13 @@ else:
 
 def hints_of(cls: type) -> dict[str, Any]:
     """The annotations, as types. They may use these names without importing them at run time."""
+    import sys
     import typing
 
     names = "Any ClassVar Literal Mapping NotRequired Sequence".split()
     known = {name: getattr(typing, name) for name in names}
+    for base in cls.__mro__:
+        for name, value in vars(sys.modules[base.__module__]).items():
+            if isinstance(value, str) and name[0].isupper() and not name.isupper():
+                known[name] = eval(value, dict(known))  # an alias, which is written in quotes
     return typing.get_type_hints(cls, localns=known, include_extras=True)

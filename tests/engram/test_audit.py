@@ -3,7 +3,7 @@
 from contextlib import closing
 
 from engram.features import offline
-from engram.service.registry import Request
+from buffer.api.request import Request
 from engram.store.traces import Trace, Traces
 from tests.sandbox import eventually
 
