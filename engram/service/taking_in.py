@@ -38,7 +38,9 @@ async def take_in(service: Service, given: list[Json], *, keep_trust: bool) -> i
     return added
 
 
-async def _refill(service: Service, appender: Appender, events: list[Json], *, vouched: bool) -> None:
+async def _refill(
+    service: Service, appender: Appender, events: list[Json], *, vouched: bool
+) -> None:
     log = service.log
     doubtful = await log.events(f"id {IN_LIST} AND {DOUBTFUL}", listed([e["id"] for e in events]))
     if not doubtful:

@@ -2,8 +2,8 @@
 
 from contextlib import closing
 
-from engram.features import offline
 from buffer.api.request import Request
+from engram.features import offline
 from engram.store.traces import Trace, Traces
 from tests.sandbox import eventually
 

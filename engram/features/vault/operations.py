@@ -72,7 +72,7 @@ async def add(service: Service, request: AddVault) -> Json:
 @operation(RemoveVault)
 async def remove(service: Service, request: RemoveVault) -> Json:
     path = _known_vault(Folders(service.home), read.required_text(request.params, "path"))
-    agent = request.signature["agent"] if request.by_known_agent else None
+    agent = request.caller.signature["agent"] if request.caller.is_agent else None
     return {"path": path, "status": "removed", "notes": await vaults(service).remove(path, agent)}
 
 
