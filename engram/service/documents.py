@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from buffer.caller import EVIDENCE
 from buffer.events import key_id, new_event
 from buffer.wire import Json
-from engram.features.writing.operations import store
+from engram.service.storing import store
 from engram.store import sqlite
 from engram.store.lineage import CURRENT, FORGOTTEN, Lineage, fold
 from engram.store.log import listed

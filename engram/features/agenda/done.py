@@ -16,9 +16,9 @@ from buffer.errors import Refused
 from buffer.events import new_event
 from buffer.observation import DATED_KINDS, dates_of
 from buffer.wire import Json
-from engram.features.writing.operations import store
 from engram.recall import params as read
 from engram.service.registry import operation
+from engram.service.storing import store
 from engram.service.target import target_of
 from engram.store.admission import PROPOSAL_NOTE
 from engram.store.lineage import CURRENT, PROPOSED, Lineage, Version

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from buffer.api.agenda import Dump
 from buffer.observation import draft
 from buffer.wire import Json
-from engram.features.writing.operations import store
 from engram.recall import params as read
 from engram.service.registry import operation
+from engram.service.storing import store
 
 if TYPE_CHECKING:
     from engram.service.core import Service

@@ -17,11 +17,11 @@ from buffer.errors import Refused
 from buffer.observation import DELIBERATE_KINDS
 from buffer.wire import Json
 from engram.features.agenda.text import agenda_text, brief_text
-from engram.features.review.review_queue import count_waiting
 from engram.recall import due
 from engram.recall import params as read
 from engram.recall.library import Library
 from engram.recall.selection import Selection
+from engram.recall.waiting import count_waiting
 from engram.service.registry import query
 from engram.store import sqlite
 

@@ -14,12 +14,12 @@ from buffer import clock
 from buffer.api.browsing import Activity, Complete, Outline, Timeline
 from buffer.errors import NotFound
 from buffer.wire import Json
-from engram.features.review.review_queue import count_waiting
 from engram.index.schema import ACTIVITY_KEY, NEVER
 from engram.recall import listing
 from engram.recall import params as read
 from engram.recall.library import Library
 from engram.recall.selection import Selection
+from engram.recall.waiting import count_waiting
 from engram.service.registry import query
 from engram.store import sqlite
 

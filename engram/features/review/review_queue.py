@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 import re
-import time
 from difflib import SequenceMatcher
-from typing import Any
 
 import orjson
 
 from buffer.wire import Json
-from engram.index.schema import NEVER
 from engram.recall.library import Library
-from engram.recall.selection import Selection
 from engram.service.target import lineage_of, shown
 from engram.store import sqlite
 from engram.store.authority import proposer_of
@@ -20,58 +16,17 @@ from engram.store.lineage import (
     CURRENT,
     FORGET,
     FORGOTTEN,
-    NEW,
     PURGE,
     REDACT,
     REPLACE,
     Lineage,
     Version,
 )
-from engram.store.log import listed
 from engram.store.log_format import SELECT_EVENTS
 from engram.store.redaction import Redactions
 
-_WAITING = "FROM versions INDEXED BY versions_review WHERE review != ''"
-_PRECEDENCE = f"kind = 'preference', review != '{NEW}'"  # as in the index
-_RECALLS_A_DISPUTE = 2  # what a proposal, conflict or complaint weighs in the order
 _SIMILAR = 3
 _LONGEST_DIFF_BY_WORDS = 1000
-
-
-def count_waiting(library: Library, filters: Selection | None = None) -> int:
-    if filters:
-        where, bindings = _where(filters)
-        return int(sqlite.value(library.db, f"SELECT count(*) {_WAITING} AND {where}", *bindings))
-    expired = (
-        "SELECT count(*) FROM versions INDEXED BY versions_expiring "
-        f"WHERE expires < {NEVER} AND expires <= ? AND review != ''"
-    )
-    waiting = f"SELECT (SELECT count(*) {_WAITING}) - ({expired})"
-    return int(sqlite.value(library.db, waiting, time.time()))
-
-
-def first_waiting(
-    library: Library, filters: Selection, recalls: dict[str, int], limit: int
-) -> list[int]:
-    """Preferences, then the most recalled and the disputed, then the newest."""
-    where, bindings = _where(filters)
-    leading = sqlite.rows(
-        library.db,
-        f"SELECT {_PRECEDENCE}, seq, NULL {_WAITING} AND {where} "
-        "ORDER BY 1 DESC, 2 DESC, 3 DESC LIMIT ?",
-        *(*bindings, limit),
-    )
-    recalled = sqlite.rows(
-        library.db,
-        f"SELECT {_PRECEDENCE}, seq, id FROM documents CROSS JOIN versions USING (seq) "
-        f"WHERE id {sqlite.IN_LIST} AND review != '' AND {where}",
-        *(listed(recalls), *bindings),
-    )
-    ranks = {
-        seq: (preference, recalls.get(id_, 0) + _RECALLS_A_DISPUTE * disputed, seq)
-        for preference, disputed, seq, id_ in (*leading, *recalled)
-    }
-    return sorted(ranks, key=ranks.__getitem__, reverse=True)[:limit]
 
 
 def item_of(library: Library, memory: Json, recalls: dict[str, int], similar: bool) -> Json | None:
@@ -132,9 +87,3 @@ def _masked(library: Library, proposal: Json, text: str) -> str:
     redaction = proposal["body"]["redaction"]
     rows = sqlite.rows(library.log, f"{SELECT_EVENTS} WHERE id = ?", redaction)
     return Redactions([orjson.loads(line) for _, line in rows], own=[redaction]).text(text)
-
-
-def _where(filters: Selection) -> tuple[str, list[Any]]:
-    """Proposals wait too, so the state is not asked about."""
-    filters.conditions = [each for each in filters.conditions if each[0] != "state"]
-    return filters.where()

@@ -20,6 +20,7 @@ from engram.features.review import review_queue
 from engram.recall import params as read
 from engram.recall.library import Library
 from engram.recall.selection import Selection
+from engram.recall.waiting import count_waiting, first_waiting
 from engram.service.erasure_proposals import SIGNATURE, restated, settle_redaction, successor
 from engram.service.forgetting_derived import reaching_derived
 from engram.service.purging import Purging
@@ -73,14 +74,14 @@ async def review(service: Service, request: Review) -> Json:
         notices.append(f"The order takes no account of recalls: {error}.")
 
     def look(library: Library) -> Json:
-        first = review_queue.first_waiting(library, filters, recalls, offset + limit)[offset:]
+        first = first_waiting(library, filters, recalls, offset + limit)[offset:]
         items = [
             review_queue.item_of(library, memory, recalls, similar)
             for memory in library.memories(first).values()
         ]
         if unindexed := library.unindexed():
             notices.append(f"Not yet indexed: {plural(unindexed, 'change')}.")
-        total = review_queue.count_waiting(library, filters if narrowed else None)
+        total = count_waiting(library, filters if narrowed else None)
         return {"total": total, "items": list(filter(None, items)), "notices": notices}
 
     return await service.indexer.read(look)
