@@ -6,7 +6,7 @@ import time
 from benchmarks import harness
 from engram import connection
 from engram.recall.due import due_items
-from engram.recall.library import Library
+from engram.recall.reader import Reader
 
 OPEN, PAST = 20, 30_000
 
@@ -14,10 +14,10 @@ OPEN, PAST = 20, 30_000
 def seconds_to_list(home, memories):
     harness.run([harness.EMIT, "--jsonl", harness.write_jsonl("memories.jsonl", memories)])
     connection.call(home, "drain", timeout=None)
-    library = Library(home)
-    assert len(due_items(library, {}, time.time())) == OPEN
-    times = [harness.seconds(lambda: due_items(library, {}, time.time())) for _ in range(200)]
-    library.close()
+    reader = Reader(home)
+    assert len(due_items(reader, {}, time.time())) == OPEN
+    times = [harness.seconds(lambda: due_items(reader, {}, time.time())) for _ in range(200)]
+    reader.close()
     return statistics.median(times)
 
 

@@ -15,8 +15,8 @@ from buffer.home import Home
 from buffer.project import Place
 from scanners import archives, exports, files, ledger, recognise
 from scanners.delivery import NotSaved
+from scanners.documents.batch import IN_ZIP, DocumentBatch
 from scanners.documents.readers import LARGEST_FILE, READERS
-from scanners.documents.shelf import IN_ZIP, Shelf
 from scanners.intake import Intake
 from scanners.records import EXCLUDED, Unit
 from scanners.report import Report
@@ -44,7 +44,7 @@ def import_paths(
         importer = _Importer(intake, project, here, progress)
         for path in paths:
             importer.take(os.path.realpath(path))
-        importer.shelf.send()
+        importer.documents.send()
         return [report for report in importer.reports.values() if report.files or report.failed]
 
 
@@ -61,7 +61,7 @@ class _Importer:
         self._denied = Config(intake.home).denied_globs()
         self._unpacked = 0
         self.reports: dict[str, Report] = {}
-        self.shelf = Shelf(intake, self._report("documents"), project, here)
+        self.documents = DocumentBatch(intake, self._report("documents"), project, here)
 
     def take(self, path: str) -> None:
         with self._isolated(path):
@@ -99,13 +99,13 @@ class _Importer:
             report.files += 1
             if size > LARGEST_FILE:
                 raise Refused(f"it is over the limit of {LARGEST_FILE >> 20} MiB")
-            self.shelf.add(readable(pointer), reader(file))
-            self.shelf.send(only_if_full=True)
+            self.documents.add(readable(pointer), reader(file))
+            self.documents.send(only_if_full=True)
             self._progress(report)
         elif ending == ".zip" and pointer.count(IN_ZIP) < _DEEPEST_ZIP:
             self._zip(pointer, file, modified)
         elif ending in (".json", ".html") and (export := exports.recognised(file)):
-            self.shelf.send()  # the ledger has one transaction, which the export will commit
+            self.documents.send()  # the ledger has one transaction, which the export will commit
             agent, records = export
             unit = Unit(pointer, "", lambda _: records, modified)
             self._intake.take(self._report(agent), lambda: [unit])

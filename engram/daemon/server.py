@@ -22,7 +22,7 @@ from engram.daemon.network import open_port
 from engram.daemon.schedule import Schedule
 from engram.daemon.upgrade import is_reinstalled, making_way
 from engram.net import listeners
-from engram.net.callers import neighbours
+from engram.net.callers import local_callers
 from engram.service.core import Service
 from engram.service.worker import logger
 
@@ -42,7 +42,7 @@ async def serve(
     except Refused:
         await service.close()
         raise
-    app = make_app(service, making_way(service), neighbours)
+    app = make_app(service, making_way(service), local_callers)
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
     await runner.setup()
     durable.remove(home.socket)

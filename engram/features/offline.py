@@ -7,7 +7,7 @@ import os
 import apsw
 
 from buffer.errors import Unavailable
-from engram.recall.library import Library
+from engram.recall.reader import Reader
 from engram.service import registry
 from engram.service.answers import with_notices
 from engram.store import sqlite
@@ -39,13 +39,13 @@ def untraced(home: Home, request: Request[Read], cause: str) -> Read:
     if not os.path.exists(home.index):
         raise Unavailable(f"{cause}, and {home.root} has no index to read instead")
     try:
-        library = Library(home)
+        reader = Reader(home)
         try:
-            with library.db:
-                found: Read = registry.QUERIES[type(request)](library, request)
-                unindexed = library.unindexed()
+            with reader.db:
+                found: Read = registry.QUERIES[type(request)](reader, request)
+                unindexed = reader.unindexed()
         finally:
-            library.close()
+            reader.close()
     except (apsw.Error, ValueError) as error:
         why = sqlite.cause(error)
         raise Unavailable(f"{cause}, and the files cannot be read instead ({why})") from error

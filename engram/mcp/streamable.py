@@ -16,12 +16,12 @@ from buffer.errors import Unavailable
 from buffer.wire import Json
 from engram.mcp.call import Call
 from engram.mcp.server import Context, make_server
-from engram.net.callers import CALLER, Neighbour, Stranger
+from engram.net.callers import CALLER, LocalCaller, TokenHolder
 from engram.service.core import Service
 
 
 class RemoteCall(Call):
-    def __init__(self, service: Service, caller: Neighbour | Stranger) -> None:
+    def __init__(self, service: Service, caller: LocalCaller | TokenHolder) -> None:
         self._service, self._caller = service, caller
         self._loop = asyncio.get_running_loop()
 

@@ -18,7 +18,7 @@ from engram.service.core import Service
 from engram.service.validation import requested
 
 
-class Neighbour:
+class LocalCaller:
     """A program on this machine, on the home's own socket."""
 
     def __init__(self, request: web.Request) -> None:
@@ -34,7 +34,7 @@ class Neighbour:
         return True
 
 
-class Stranger:
+class TokenHolder:
     """The holder of a token. It is never a person, and its paths mean nothing here."""
 
     def __init__(self, home: Home, secret: str, token: Json) -> None:
@@ -56,12 +56,12 @@ class Stranger:
         return tokens.holder(self._home, self._secret) is not None
 
 
-CALLER = web.RequestKey[Neighbour | Stranger]("caller")
+CALLER = web.RequestKey[LocalCaller | TokenHolder]("caller")
 
 
 @web.middleware
-async def neighbours(request: web.Request, handler: Handler) -> web.StreamResponse:
-    request[CALLER] = Neighbour(request)
+async def local_callers(request: web.Request, handler: Handler) -> web.StreamResponse:
+    request[CALLER] = LocalCaller(request)
     return await handler(request)
 
 
@@ -74,7 +74,7 @@ def token_holders(home: Home) -> Middleware:
             refusal = reply({"error": error}, 401)
             refusal.headers["WWW-Authenticate"] = "Bearer"
             return refusal
-        request[CALLER] = Stranger(home, secret.strip(), token)
+        request[CALLER] = TokenHolder(home, secret.strip(), token)
         return await handler(request)
 
     return admit

@@ -12,7 +12,7 @@ from buffer.api.request import Naming, Request
 from buffer.errors import Forbidden, NotFound
 from buffer.wire import Json
 from engram.features.reading.queries import NOTHING_FOUND
-from engram.recall.library import Library
+from engram.recall.reader import Reader
 from engram.service.core import Service
 from engram.service.target import Target, lineage_of, target_of
 from engram.store.lineage import (
@@ -102,8 +102,8 @@ async def event_lines(service: Service, page: Page) -> Page:
     return [(seq, orjson.dumps(shown(event)).decode()) for seq, event in events.items()]
 
 
-def _hidden_of(memories: set[str], library: Library) -> set[str]:
-    return {id_ for memory in memories for id_ in hidden_in(lineage_of(library, memory))}
+def _hidden_of(memories: set[str], reader: Reader) -> set[str]:
+    return {id_ for memory in memories for id_ in hidden_in(lineage_of(reader, memory))}
 
 
 def _history(found: Json, hidden: set[str]) -> Json:

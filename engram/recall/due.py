@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from buffer.dates.schedule import Schedule
     from buffer.wire import Json
-    from engram.recall.library import Library
+    from engram.recall.reader import Reader
 
     Entry = tuple[int, str, Schedule | None]  # position, kind, and its next date if it has one
 
@@ -27,17 +27,17 @@ _PAST_FILTERS = ("since", "until", "as_of")  # these go by when a memory was wri
 MOST_ITEMS = 100
 
 
-def due_items(library: Library, params: Json, until_epoch: float) -> list[Json]:
+def due_items(reader: Reader, params: Json, until_epoch: float) -> list[Json]:
     """What is open and due by `until_epoch`, overdue tasks included, soonest first.
 
     `params` holds the usual scope and filters, and the reader's `zone` if it is not this process's.
     """
     zone = zones.named(params.get("zone"))
-    return items(library, open_entries(library, params, until=until_epoch)[:MOST_ITEMS], zone)
+    return items(reader, open_entries(reader, params, until=until_epoch)[:MOST_ITEMS], zone)
 
 
 def open_entries(
-    library: Library, params: Json, *, since: float | None = None, until: float | None = None
+    reader: Reader, params: Json, *, since: float | None = None, until: float | None = None
 ) -> list[Entry]:
     """Soonest first; without `until`, those that have no date follow.
 
@@ -45,7 +45,7 @@ def open_entries(
     """
     zone, now = zones.named(params.get("zone")), time.time()
     dated, undated = [], []
-    for seq, kind, data in _open_rows(library, params, now if since is None else since):
+    for seq, kind, data in _open_rows(reader, params, now if since is None else since):
         schedule = schedule_in(wire.loads(data.encode()))
         if schedule is None:
             undated.append((seq, kind, schedule))
@@ -70,14 +70,14 @@ def first_from(schedule: Schedule, moment: float, zone: tzinfo | None) -> Schedu
     return schedule
 
 
-def items(library: Library, entries: list[Entry], zone: tzinfo | None) -> list[Json]:
+def items(reader: Reader, entries: list[Entry], zone: tzinfo | None) -> list[Json]:
     """Memories, each with `due`, `all_day`, `overdue`, and `when` in words."""
-    memories = library.memories([seq for seq, _, _ in entries])
+    memories = reader.memories([seq for seq, _, _ in entries])
     return [memories[seq] | _timing(kind, schedule, zone) for seq, kind, schedule in entries]
 
 
-def present_filters(library: Library, params: Json) -> Selection:
-    return Selection(Filters(**params | dict.fromkeys(_PAST_FILTERS)), library.projects)
+def present_filters(reader: Reader, params: Json) -> Selection:
+    return Selection(Filters(**params | dict.fromkeys(_PAST_FILTERS)), reader.projects)
 
 
 def _timing(kind: str, schedule: Schedule | None, zone: tzinfo | None) -> Json:
@@ -92,12 +92,12 @@ def _timing(kind: str, schedule: Schedule | None, zone: tzinfo | None) -> Json:
     }
 
 
-def _open_rows(library: Library, params: Json, since: float) -> list[tuple[int, str, str]]:
+def _open_rows(reader: Reader, params: Json, since: float) -> list[tuple[int, str, str]]:
     found = {
         row
-        for where, bindings in present_filters(library, params).sql()
+        for where, bindings in present_filters(reader, params).sql()
         for row in sqlite.rows(
-            library.db,
+            reader.db,
             "SELECT seq, kind, document -> 'data' FROM agenda INDEXED BY agenda_lapses "
             "CROSS JOIN versions NOT INDEXED USING (seq) CROSS JOIN documents USING (seq) "
             f"WHERE lapses >= ? AND {where}",

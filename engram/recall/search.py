@@ -22,7 +22,7 @@ from engram.recall.similar import similar_memories
 from engram.store import sqlite
 
 if TYPE_CHECKING:
-    from engram.recall.library import Library
+    from engram.recall.reader import Reader
 
 _SHORTLIST = 40
 _SPARE_FINALISTS = 5
@@ -39,16 +39,16 @@ class Ranked:
 
 
 class Searcher:
-    def __init__(self, library: Library) -> None:
-        self._library = library
-        self.catalog = Catalog(library.db)
-        self.words = WordIndex(library.db, self.catalog)
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+        self.catalog = Catalog(reader.db)
+        self.words = WordIndex(reader.db, self.catalog)
         self.meaning: MeaningIndex | None = None
         self._names = Names(self.catalog)
 
     def refresh(self) -> None:
         """Call inside the read transaction that the search will use."""
-        db, model = self._library.db, self._library.model
+        db, model = self._reader.db, self._reader.model
         added, rewritten = self.catalog.refresh()
         self.words.refresh(added, rewritten)
         if model is None or schema.mark(db, "model") != model.fingerprint:
@@ -74,14 +74,14 @@ class Searcher:
         if grade == verdict.NONE and not filters.sealed:
             others = self._rank(query, vector, passing & ~in_scope, limit=3)
             rows = [each.row for each in others if each.grade > verdict.NONE]
-            if names := [memory["project"] for memory in self._library.memories(rows).values()]:
+            if names := [memory["project"] for memory in self._reader.memories(rows).values()]:
                 answer["elsewhere"] = list(dict.fromkeys(names))
         return answer
 
     def similar(self, memory: Json, limit: int) -> list[Json]:
         """Deliberate memories beside `memory` that repeat it or may contradict it."""
         self.refresh()
-        return similar_memories(self._library, memory, limit)
+        return similar_memories(self._reader, memory, limit)
 
     def _rank(self, query: str, vector: Floats | None, mask: Mask, limit: int) -> list[Ranked]:
         catalog, scope = self.catalog, np.flatnonzero(mask)
@@ -168,7 +168,7 @@ class Searcher:
 
     def _hits(self, ranked: list[Ranked], mask: Mask, explain: bool) -> list[Json]:
         repeats = [self._repeats(each.row, mask) for each in ranked]
-        memories = self._library.memories([row for row, _ in repeats])
+        memories = self._reader.memories([row for row, _ in repeats])
         return [
             memories[row]
             | {"score": round(each.score, 4), "match": verdict.LABELS[each.grade], "count": count}
@@ -182,6 +182,6 @@ class Searcher:
         if catalog["deliberate"][row]:
             return row, 1
         query = "SELECT group_concat(seq) FROM versions WHERE digest = ?"
-        rows = integers(sqlite.value(self._library.db, query, int(catalog["digest"][row])))[::-1]
+        rows = integers(sqlite.value(self._reader.db, query, int(catalog["digest"][row])))[::-1]
         rows = rows[mask[rows]]
         return int(rows[catalog["at"][rows].argmax()]), len(rows)

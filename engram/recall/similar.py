@@ -20,7 +20,7 @@ from engram.recall.shortlist import best
 from engram.store import sqlite
 
 if TYPE_CHECKING:
-    from engram.recall.library import Library
+    from engram.recall.reader import Reader
 
 _ALIKE, _COVERAGE = 0.72, 0.25
 _WORDS_ALONE = 0.6
@@ -28,18 +28,18 @@ _READ_CHARACTERS = 500
 _NEGATIONS = frozenset(("no", "not", "never", "t", "without", "stop"))
 
 
-def similar_memories(library: Library, memory: Json, limit: int) -> list[Json]:
-    searcher, text = library.searcher, memory["text"][:_READ_CHARACTERS]
+def similar_memories(reader: Reader, memory: Json, limit: int) -> list[Json]:
+    searcher, text = reader.searcher, memory["text"][:_READ_CHARACTERS]
     own = sqlite.rows(
-        library.db,
+        reader.db,
         "SELECT seq, project FROM documents JOIN versions USING (seq) WHERE id = ?",
         memory["id"],
     )
     if not own:
         return []
     row, ref = own[0]
-    filters = Selection(Filters(kind=DELIBERATE_KINDS), library.projects)
-    refs = library.projects.of(ref).stored_refs if ref else []
+    filters = Selection(Filters(kind=DELIBERATE_KINDS), reader.projects)
+    refs = reader.projects.of(ref).stored_refs if ref else []
     filters.scopes = [[("project", "in", ["", *refs])], [("kind", "in", ["preference"])]]
     mask = searcher.catalog.masks(filters)[1]
     mask[row] = False
@@ -59,12 +59,12 @@ def similar_memories(library: Library, memory: Json, limit: int) -> list[Json]:
     coverage = words.held(rows).mean(axis=1)
     by_both = cosines[rows] + _COVERAGE * coverage >= _ALIKE
     alike = np.where(embedded[rows], by_both, coverage >= _WORDS_ALONE)
-    found = library.memories(rows[alike][:limit].tolist()).values()
-    return [other | {"relation": _relation(library, memory, other)} for other in found]
+    found = reader.memories(rows[alike][:limit].tolist()).values()
+    return [other | {"relation": _relation(reader, memory, other)} for other in found]
 
 
-def _relation(library: Library, one: Json, other: Json) -> str:
-    terms = library.searcher.words.terms
+def _relation(reader: Reader, one: Json, other: Json) -> str:
+    terms = reader.searcher.words.terms
 
     def claim(text: str) -> set[str]:
         return {*terms.of_query(text), *_NEGATIONS.intersection(terms.stems(text))}

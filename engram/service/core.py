@@ -146,7 +146,7 @@ class Service:
             await self.catch_up_meaning(began)
         query = registry.QUERIES[type(request)]
         answer, unindexed = await self.indexer.read(
-            lambda library: (query(library, request), library.unindexed())
+            lambda reader: (query(reader, request), reader.unindexed())
         )
         self.tracer.note(request, answer)
         return self._with_backlog(answer, unindexed, by_meaning="verdict" in answer)

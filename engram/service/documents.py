@@ -33,8 +33,8 @@ async def replace_documents(
     wanted = {key_id(None, each["body"]["key"]) for each in drafts}
     await service.indexer.worker.finish()
     held = await service.indexer.read(
-        lambda library: sqlite.rows(
-            library.db,
+        lambda reader: sqlite.rows(
+            reader.db,
             "SELECT document ->> 'memory', state FROM versions JOIN documents USING (seq) "
             f"WHERE thread {sqlite.IN_LIST} AND thread != '' AND +kind = 'document' "
             f"AND state IN ('{CURRENT}', '{FORGOTTEN}')",

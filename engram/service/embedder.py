@@ -87,7 +87,7 @@ class Embedder:
             embedded += len(done)
             if embedded >= _WARM_EVERY:
                 embedded = 0
-                await self._indexer.read(lambda library: library.searcher.refresh())
+                await self._indexer.read(lambda reader: reader.searcher.refresh())
 
     def _next_batch(self, index: Projection, model: Model) -> Batch:
         index.vectors.use_model(model.fingerprint, model.dimensions)

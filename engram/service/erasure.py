@@ -19,7 +19,7 @@ from buffer.project import is_ref
 from buffer.redacted import publish, strings_in
 from buffer.wire import Json
 from engram.index.projection import Projection
-from engram.recall.library import Library
+from engram.recall.reader import Reader
 from engram.service import purged_projects, redacting
 from engram.service.purging import purge_derived
 from engram.service.registry import ERASERS, Erasure
@@ -74,7 +74,7 @@ async def erase_what_is_due(service: Service) -> None:
         await asyncio.to_thread(purged_projects.clear_notes, home, names)
     await _catch_up_index(service)
     await service.indexer.write(Projection.wipe_free_space)
-    await service.indexer.read(lambda library: library.searcher.refresh())
+    await service.indexer.read(lambda reader: reader.searcher.refresh())
     await _clear_traces(service, ids, bodies, names, redact=redact)
     secrets = await asyncio.to_thread(redacting.mask_files, service) if redact else set()
     for erase in ERASERS:
@@ -100,14 +100,14 @@ async def _catch_up_index(service: Service) -> None:
 async def _clear_traces(
     service: Service, ids: set[str], bodies: list[Json], names: set[str], *, redact: bool
 ) -> None:
-    def words_now_gone(library: Library) -> list[str]:
+    def words_now_gone(reader: Reader) -> list[str]:
         said = strings_in(
             [body[name] for body in bodies for name in _SAYING_FIELDS if name in body]
             + [name for name in names if not is_ref(name) and "/" not in name]
         )
         words = {word.lower() for text in said for word in TELLING_WORD.findall(text)}
         held = "SELECT 1 FROM words WHERE words MATCH ? LIMIT 1"
-        return [word for word in words if not sqlite.value(library.db, held, f'"{word}"')]
+        return [word for word in words if not sqlite.value(reader.db, held, f'"{word}"')]
 
     def clear(traces: Traces) -> None:
         if names:

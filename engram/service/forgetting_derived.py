@@ -17,7 +17,7 @@ from buffer.caller import CONFIRMED, EVIDENCE, UNKNOWN
 from buffer.events import new_event
 from buffer.phrases import plural
 from buffer.wire import Json
-from engram.recall.library import Library
+from engram.recall.reader import Reader
 from engram.service.purging import derived_from
 from engram.store.authority import CLAIMED, PERSON, authority_of
 from engram.store.lineage import (
@@ -120,8 +120,8 @@ async def _follow_the_log(service: Service, followed: Followed) -> None:
             await log.set_mark(_MARK, through)
 
 
-def _derived_from_each(sources: list[tuple[str]], library: Library) -> dict[str, set[str]]:
-    return {source: found for (source,) in sources if (found := derived_from([source], library))}
+def _derived_from_each(sources: list[tuple[str]], reader: Reader) -> dict[str, set[str]]:
+    return {source: found for (source,) in sources if (found := derived_from([source], reader))}
 
 
 async def _follow(

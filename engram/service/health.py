@@ -12,7 +12,7 @@ from buffer.errors import EngramError
 from buffer.home import Home
 from buffer.phrases import plural
 from buffer.wire import Json
-from engram.recall.library import Library
+from engram.recall.reader import Reader
 from engram.service import registry
 from engram.service.registry import problem
 from engram.store import log_format, sqlite
@@ -22,9 +22,9 @@ _NETWORK_FILESYSTEMS = ("nfs", "cifs", "smb", "9p", "drvfs", "fuse.sshfs", "afs"
 MOUNTS = "/proc/self/mounts"
 
 
-def index_counts(library: Library) -> Json:
-    unembedded = sqlite.value(library.db, "SELECT count(*) FROM unembedded")
-    return {"memories": library.count(), "events": library.unindexed(), "embedding": unembedded}
+def index_counts(reader: Reader) -> Json:
+    unembedded = sqlite.value(reader.db, "SELECT count(*) FROM unembedded")
+    return {"memories": reader.count(), "events": reader.unindexed(), "embedding": unembedded}
 
 
 def status(home: Home, counts: Json, problems: list[Json], **running: object) -> Json:
@@ -80,11 +80,11 @@ def status_from_files(home: Home, cause: str) -> Json:
 
 def _counts_from_files(home: Home, problems: list[Json]) -> Json:
     try:
-        library = Library(home)
+        reader = Reader(home)
         try:
-            return index_counts(library)
+            return index_counts(reader)
         finally:
-            library.close()
+            reader.close()
     except (apsw.Error, EngramError, ValueError) as error:
         # The next start rebuilds the index, so all is pending.
         log = log_format.open_for_reading(home.log)

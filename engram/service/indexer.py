@@ -13,8 +13,8 @@ from buffer.errors import Unavailable
 from buffer.home import Home
 from engram.index import soundness
 from engram.index.projection import Projection
-from engram.recall.library import Library
 from engram.recall.model import Model
+from engram.recall.reader import Reader
 from engram.service.worker import Lane, Worker, logger
 from engram.store import checksums, incidents, log_format, sqlite, wal
 from engram.store.log import Log
@@ -31,7 +31,7 @@ class Indexer:
         self._projects = projects
         self._writing, self._reading = Lane("index"), Lane("read")
         self._projection: Projection | None = None
-        self._library: Library | None = None
+        self._reader: Reader | None = None
         self._rebuild_reason: str | None = None
         self._timer: asyncio.TimerHandle | None = None
         self._opened = asyncio.Event()
@@ -71,7 +71,7 @@ class Indexer:
     async def write(self, change: Callable[[Projection], T]) -> T:
         return await self._persistently(self._writing, lambda: change(self._open_projection()))
 
-    async def read(self, look: Callable[[Library], T]) -> T:
+    async def read(self, look: Callable[[Reader], T]) -> T:
         """`look` sees one snapshot."""
         return await self._persistently(self._reading, lambda: self._look(look))
 
@@ -141,13 +141,13 @@ class Indexer:
         self.on_progress()
 
     async def _close_files(self) -> None:
-        def close_library() -> None:
-            if self._library:
-                self._library.close()
-            self._library = None
+        def close_reader() -> None:
+            if self._reader:
+                self._reader.close()
+            self._reader = None
 
         projection, self._projection = self._projection, None
-        await self._reading.run(close_library)
+        await self._reading.run(close_reader)
         if projection:
             await self._writing.run(projection.close)
 
@@ -178,13 +178,13 @@ class Indexer:
             raise Unavailable(f"the index cannot be opened: {self.worker.error}")
         return self._projection
 
-    def _look(self, look: Callable[[Library], T]) -> T:
+    def _look(self, look: Callable[[Reader], T]) -> T:
         self._open_projection()
-        if self._library is None:
-            self._library = Library(self._home, self._projects)
-        self._library.model = self.model
-        with self._library.db:
-            seen = look(self._library)
+        if self._reader is None:
+            self._reader = Reader(self._home, self._projects)
+        self._reader.model = self.model
+        with self._reader.db:
+            seen = look(self._reader)
         return seen  # noqa: RET504 (mypy takes the block for one that may swallow errors)
 
 

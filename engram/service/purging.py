@@ -14,7 +14,7 @@ from buffer.events import new_event
 from buffer.home import Home
 from buffer.wire import Json
 from engram.index.memory import data_facet
-from engram.recall.library import Library
+from engram.recall.reader import Reader
 from engram.store import sqlite
 from engram.store.admission import purged_key_ids
 from engram.store.authority import PERSON, authority_of, confirmed_ids
@@ -108,19 +108,19 @@ async def purge_derived(service: Service, memories: list[str]) -> None:
                 await appender.append([_tombstone(service, e, signature) for e in due])
 
 
-def derived_from(memories: Collection[str], library: Library) -> set[str]:
+def derived_from(memories: Collection[str], reader: Reader) -> set[str]:
     """At any remove. Nobody can tie a confirmed memory to a source by a version of their own."""
     found: set[str] = set()
     sources = given = set(memories)
     while sources:
         rows = sqlite.rows(
-            library.db,
+            reader.db,
             "SELECT document ->> 'memory', id FROM facets CROSS JOIN documents USING (seq) "
             f"WHERE facet {sqlite.IN_LIST}",
             listed([data_facet("derived_from", memory) for memory in sources]),
         )
         sources, linked = {memory for memory, _ in rows} - found - given, {id_ for _, id_ in rows}
-        for memory, events in by_memory(events_of(library.log, [*sources])).items():
+        for memory, events in by_memory(events_of(reader.log, [*sources])).items():
             written = {event["id"] for event in events if "text" in event["body"]}
             if (confirmed := confirmed_ids(events) & written) and confirmed.isdisjoint(linked):
                 sources.remove(memory)

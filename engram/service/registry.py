@@ -11,14 +11,14 @@ if TYPE_CHECKING:
     from buffer.api.status import Report
     from buffer.home import Home
     from buffer.records import Problem
-    from engram.recall.library import Library
+    from engram.recall.reader import Reader
     from engram.service.core import Service
 
     A = TypeVar("A")
     Read = TypeVar("Read", bound=Remarks)
     R = TypeVar("R")
     Operation = Callable[[Service, R], Awaitable[A]]
-    Query = Callable[[Library, R], A]
+    Query = Callable[[Reader, R], A]
     Job = Callable[[Service], Awaitable[object]]
     Eraser = Callable[[Service, "Erasure"], Awaitable[None]]
     AnyRequest = type[Request[Any]]

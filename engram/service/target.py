@@ -14,7 +14,7 @@ from buffer.events import id_prefix
 from buffer.observation import DELIBERATE_KINDS
 from buffer.wire import Json
 from engram.index.memory import memory_of
-from engram.recall.library import Library
+from engram.recall.reader import Reader
 from engram.store import log_format, lookup, sqlite
 from engram.store.lineage import CURRENT, ERASED, FORGOTTEN, REPLACED, Lineage, Version, fold
 from engram.store.projects import Projects
@@ -42,21 +42,21 @@ class Target:
 
 async def target_of(service: Service, naming: Naming, state: str = CURRENT) -> Target:
     await service.catch_up()
-    return await service.indexer.read(lambda library: find_target(library, naming, state))
+    return await service.indexer.read(lambda reader: find_target(reader, naming, state))
 
 
-def find_target(library: Library, naming: Naming, state: str = CURRENT) -> Target:
+def find_target(reader: Reader, naming: Naming, state: str = CURRENT) -> Target:
     """`state` says which memories count for `last`."""
     if not (naming.id or naming.last):
         raise Refused("the id is empty")
-    prefix = _last_id(library, state) if naming.last else id_prefix(naming.id)
-    version, memory = lookup.only_match(prefix, sqlite.rows(library.log, lookup.FIND, prefix))
-    lineage = lineage_of(library, memory)
+    prefix = _last_id(reader, state) if naming.last else id_prefix(naming.id)
+    version, memory = lookup.only_match(prefix, sqlite.rows(reader.log, lookup.FIND, prefix))
+    lineage = lineage_of(reader, memory)
     return Target(memory, lineage, lineage.versions[version])
 
 
-def lineage_of(library: Library, memory: str) -> Lineage:
-    found = sqlite.rows(library.log, f"{log_format.SELECT_EVENTS} WHERE memory = ?", memory)
+def lineage_of(reader: Reader, memory: str) -> Lineage:
+    found = sqlite.rows(reader.log, f"{log_format.SELECT_EVENTS} WHERE memory = ?", memory)
     return fold(orjson.loads(line) for _, line in found)
 
 
@@ -66,10 +66,10 @@ def shown(version: Version, projects: Projects) -> Json:
     return memory | {"trust": version.trust, "state": version.state}
 
 
-def _last_id(library: Library, state: str) -> str:
+def _last_id(reader: Reader, state: str) -> str:
     """Captures go on in the background, so `last` means the last thing written on purpose."""
     found = sqlite.value(
-        library.db,
+        reader.db,
         "SELECT id FROM versions INDEXED BY versions_touched CROSS JOIN documents USING (seq) "
         f"WHERE state = ? AND kind IN {DELIBERATE_KINDS} AND expires > unixepoch('subsec') "
         "ORDER BY touched DESC, seq DESC LIMIT 1",

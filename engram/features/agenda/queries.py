@@ -19,7 +19,7 @@ from buffer.wire import Json
 from engram.features.agenda.text import agenda_text, brief_text
 from engram.recall import due
 from engram.recall import params as read
-from engram.recall.library import Library
+from engram.recall.reader import Reader
 from engram.recall.selection import Selection
 from engram.recall.waiting import count_waiting
 from engram.service.registry import query
@@ -27,19 +27,19 @@ from engram.store import sqlite
 
 
 @query(Agenda)
-def agenda(library: Library, request: Agenda) -> Json:
+def agenda(reader: Reader, request: Agenda) -> Json:
     """`until` and `on` are dates as people type them, read in the caller's `zone`."""
     params = request.params
     zone, limit = zones.named(params.get("zone")), read.limit(params, due.MOST_ITEMS)
     since, until = _window(params)
-    entries = due.open_entries(library, params, since=since, until=until)
-    filters = due.present_filters(library, params)
+    entries = due.open_entries(reader, params, since=since, until=until)
+    filters = due.present_filters(reader, params)
     notices = [filters.notice] if filters.notice else []
     if filters.scopes != [[]] and not params.get("project"):
         everywhere = params | {"all_projects": True}
-        others = len(due.open_entries(library, everywhere, since=since, until=until)) - len(entries)
+        others = len(due.open_entries(reader, everywhere, since=since, until=until)) - len(entries)
         notices += [f"Other projects have {others} more. Ask for all projects."] * bool(others)
-    answer = {"hits": due.items(library, entries[:limit], zone), "more": len(entries[limit:])}
+    answer = {"hits": due.items(reader, entries[:limit], zone), "more": len(entries[limit:])}
     text = {"text": agenda_text(answer)} if read.flag(params, "text") else {}
     return answer | text | {"notices": notices}
 
@@ -66,25 +66,25 @@ _LATEST_CHARACTERS = 300
 
 
 @query(Brief)
-def brief(library: Library, request: Brief) -> Json:
+def brief(reader: Reader, request: Brief) -> Json:
     """It covers every project unless `project` names one."""
     zone = zones.named(request.params.get("zone"))
     since = moment_of(request.params.get("since") or "24h", False, zone)
     scope = {name: request.params.get(name) for name in ("project", "only_project", "zone")}
     filters = Selection(
         Filters(project=request.project, only_project=request.only_project, since=since),
-        library.projects,
+        reader.projects,
     )
     where, bindings = filters.where()
 
     def lately(columns: str, rest: str) -> list[Any]:
         window = f"versions INDEXED BY versions_at WHERE at >= ? AND {where}"
-        return sqlite.rows(library.db, f"SELECT {columns} FROM {window} {rest}", since, *bindings)
+        return sqlite.rows(reader.db, f"SELECT {columns} FROM {window} {rest}", since, *bindings)
 
     newest = "ORDER BY at DESC, seq DESC"
     decisions = [seq for (seq,) in lately("seq", f"AND kind = 'decision' {newest}")]
     done = [seq for (seq,) in lately("seq", f"AND source = '{DONE}' {newest}")]
-    coming = due.open_entries(library, scope, until=_horizon(zone))
+    coming = due.open_entries(reader, scope, until=_horizon(zone))
     counts = lately(
         "agent, project, kind, count(*), max(at), seq",
         f"AND source NOT IN {DONE, REOPEN} GROUP BY agent, project, kind",
@@ -93,19 +93,19 @@ def brief(library: Library, request: Brief) -> Json:
     answer = {
         "since": clock.shown(clock.stamp(since)),
         "since_shown": spoken(zones.wall_clock(since, zone)),
-        "decisions": _by_project(library.memories(decisions[:_MOST_IN_A_SECTION])),
-        "activity": _activity(library, counts),
-        "done": list(library.memories(done[:_MOST_IN_A_SECTION]).values()),
-        "due": due.items(library, coming[:_MOST_IN_A_SECTION], zone),
-        "review": count_waiting(library, _narrowed(library, scope)),
+        "decisions": _by_project(reader.memories(decisions[:_MOST_IN_A_SECTION])),
+        "activity": _activity(reader, counts),
+        "done": list(reader.memories(done[:_MOST_IN_A_SECTION]).values()),
+        "due": due.items(reader, coming[:_MOST_IN_A_SECTION], zone),
+        "review": count_waiting(reader, _narrowed(reader, scope)),
         "more": {name: len(found[_MOST_IN_A_SECTION:]) for name, found in sections.items()},
         "notices": [filters.notice] if filters.notice else [],
     }
     return answer | ({"text": brief_text(answer)} if read.flag(request.params, "text") else {})
 
 
-def _narrowed(library: Library, scope: Json) -> Selection | None:
-    return Selection(Filters(**scope), library.projects) if scope["project"] else None
+def _narrowed(reader: Reader, scope: Json) -> Selection | None:
+    return Selection(Filters(**scope), reader.projects) if scope["project"] else None
 
 
 def _horizon(zone: tzinfo | None) -> float:
@@ -120,16 +120,16 @@ def _by_project(memories: dict[int, Json]) -> list[Json]:
     return [{"project": project, "hits": hits} for project, hits in groups.items()]
 
 
-def _activity(library: Library, counts: list[Any]) -> list[Json]:
+def _activity(reader: Reader, counts: list[Any]) -> list[Json]:
     """One entry for each agent in each project, busiest first, with its last word there."""
     kinds: dict[tuple[str, str | None], Counter[str]] = defaultdict(Counter)
     latest = defaultdict(list)
     for agent, ref, kind, count, at, seq in counts:
-        who = agent, library.projects.name_of(ref)
+        who = agent, reader.projects.name_of(ref)
         kinds[who][kind] += count
         latest[who].append((kind in DELIBERATE_KINDS, at, seq))
     last_seq = {who: max(found)[2] for who, found in latest.items()}
-    memories = library.memories(list(last_seq.values()))
+    memories = reader.memories(list(last_seq.values()))
     return [
         {
             "agent": memories[last_seq[who]]["agent"],

@@ -13,7 +13,7 @@ from buffer.project import is_ref
 from buffer.wire import Json
 from engram.index.schema import NEVER
 from engram.recall import params as read
-from engram.recall.library import Library
+from engram.recall.reader import Reader
 from engram.service import proved_time, scrubbing
 from engram.service.registry import job, operation
 from engram.service.target import target_of
@@ -64,14 +64,14 @@ async def audit(service: Service, request: Audit) -> Json:
         for each in incidents.read(service.home)
         if each.what.startswith(DAMAGED) and each.time > since
     ]
-    described = await service.indexer.read(lambda library: _described(library, found))
+    described = await service.indexer.read(lambda reader: _described(reader, found))
     return {"traces": described, "notices": notices}
 
 
-def _described(library: Library, traces: list[Json]) -> list[Json]:
+def _described(reader: Reader, traces: list[Json]) -> list[Json]:
     """Traces hold ids only. The text comes from the index, so what is erased there is gone here."""
     found = sqlite.rows(
-        library.db,
+        reader.db,
         f"SELECT id, state, substr(document ->> 'text', 1, {_EXCERPT}) "
         f"FROM documents JOIN versions USING (seq) WHERE id {sqlite.IN_LIST} AND expires > ?",
         listed({hit["id"] for trace in traces for hit in trace["hits"]}),
@@ -80,7 +80,7 @@ def _described(library: Library, traces: list[Json]) -> list[Json]:
     today = {id_: {"state": state, "text": text} for id_, state, text in found}
     for trace in traces:
         if is_ref(trace["project"]):
-            trace["project"] = library.projects.name_of(trace["project"])
+            trace["project"] = reader.projects.name_of(trace["project"])
         for hit in trace["hits"]:
             hit |= today.get(hit["id"], {"state": ERASED, "text": None})
     return traces

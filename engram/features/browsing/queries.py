@@ -17,7 +17,7 @@ from buffer.wire import Json
 from engram.index.schema import ACTIVITY_KEY, NEVER
 from engram.recall import listing
 from engram.recall import params as read
-from engram.recall.library import Library
+from engram.recall.reader import Reader
 from engram.recall.selection import Selection
 from engram.recall.waiting import count_waiting
 from engram.service.registry import query
@@ -25,16 +25,16 @@ from engram.store import sqlite
 
 
 @query(Timeline)
-def timeline(library: Library, request: Timeline) -> Json:
+def timeline(reader: Reader, request: Timeline) -> Json:
     """`older` in the answer is what to give as `before` for the next page, if there is one."""
-    filters, limit = Selection(request, library.projects), read.limit(request.params)
+    filters, limit = Selection(request, reader.projects), read.limit(request.params)
     start = listing.END
     if before := read.text(request.params, "before"):
         place = "SELECT at, seq FROM documents JOIN versions USING (seq) WHERE id = ?"
-        if not (found := sqlite.rows(library.db, place, before)):
+        if not (found := sqlite.rows(reader.db, place, before)):
             raise NotFound("the memory that this page starts from is gone")
         start = found[0]
-    hits = library.newest(filters, limit + 1, start)
+    hits = reader.newest(filters, limit + 1, start)
     return {
         "hits": hits[:limit],
         "older": hits[limit - 1]["id"] if len(hits) > limit else None,
@@ -53,12 +53,12 @@ _SAMPLE = 20
 
 
 @query(Complete)
-def complete(library: Library, request: Complete) -> Json:
+def complete(reader: Reader, request: Complete) -> Json:
     """`text`, with its last word finished if no memory has that word and some have a longer one."""
     text = read.text(request.params, "text") or ""
 
     def holding(match: str, limit: int) -> list[str]:
-        return [found for (found,) in sqlite.rows(library.db, _HOLDING, match, time.time(), limit)]
+        return [found for (found,) in sqlite.rows(reader.db, _HOLDING, match, time.time(), limit)]
 
     last = _LAST_WORD.search(text)
     if not last or holding(f'"{last[0]}"', 1):
@@ -69,8 +69,8 @@ def complete(library: Library, request: Complete) -> Json:
 
 
 @query(Outline)
-def outline(library: Library, request: Outline) -> Json:
-    projects = library.projects.all()
+def outline(reader: Reader, request: Outline) -> Json:
+    projects = reader.projects.all()
     names = [project.name.casefold() for project in projects]
     return {
         # A name that two projects share would be refused as a filter, so those go by their refs.
@@ -78,8 +78,8 @@ def outline(library: Library, request: Outline) -> Json:
             project.name if names.count(project.name.casefold()) == 1 else project.ref
             for project in projects
         ],
-        "authors": authors(library.db),
-        "waiting": count_waiting(library),
+        "authors": authors(reader.db),
+        "waiting": count_waiting(reader),
     }
 
 
@@ -112,7 +112,7 @@ WHERE hour >= first AND hour < next AND deliberate >= ?3 GROUP BY agent, number
 
 
 @query(Activity)
-def activity(library: Library, request: Activity) -> Json:
+def activity(reader: Reader, request: Activity) -> Json:
     """`periods` of `days` each, ending today or on `until`. `deliberate` leaves out captures."""
     params = request.params
     periods = read.whole_number(params, "periods", 30, 1, _MOST_PERIODS)
@@ -122,7 +122,7 @@ def activity(library: Library, request: Activity) -> Json:
     hours = str([list(pair) for pair in pairwise(map(_first_hour, starts))])
     counts: dict[str, list[int]] = {}
     for agent, number, count in sqlite.rows(
-        library.db, _COUNTS, hours, time.time(), read.flag(params, "deliberate")
+        reader.db, _COUNTS, hours, time.time(), read.flag(params, "deliberate")
     ):
         counts.setdefault(agent, [0] * periods)[number] += count or 0
     busiest = sorted(counts.items(), key=lambda pair: -sum(pair[1]))

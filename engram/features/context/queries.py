@@ -14,14 +14,14 @@ from buffer.wire import Json
 from engram.recall import params as read
 from engram.recall.due import due_items
 from engram.recall.framing import Frame
-from engram.recall.library import Library
+from engram.recall.reader import Reader
 from engram.recall.selection import Selection
 from engram.service.registry import query
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from buffer.wire import Json
-    from engram.recall.library import Library
+    from engram.recall.reader import Reader
     from engram.recall.selection import Condition
 
 DEFAULT_TOKENS, FEWEST_TOKENS, MOST_TOKENS = 1000, 100, 20_000
@@ -33,39 +33,39 @@ _MOST_CAPTURES = 6
 
 
 @query(Context)
-def context(library: Library, request: Context) -> Json:
+def context(reader: Reader, request: Context) -> Json:
     params = request.params
     tokens = read.whole_number(params, "budget", DEFAULT_TOKENS, FEWEST_TOKENS, MOST_TOKENS)
     asked = {name: params.get(name) for name in ("project", "here", "zone")}
-    filters = Selection(Filters(project=request.project, here=request.here), library.projects)
+    filters = Selection(Filters(project=request.project, here=request.here), reader.projects)
     notices = [filters.notice] if filters.notice else []
     try:
-        hand_offs = _cycle(library, params)
+        hand_offs = _cycle(reader, params)
     except NotFound as error:  # an agent may outlive the cycle that it was started in
         hand_offs = {}
         notices.append(str(error))
     frame = Frame(tokens, filters.project, params.get("seen"))
     for notice in notices:
         frame.warn(notice)
-    if spool.pending(library.home) or library.unindexed():
+    if spool.pending(reader.home) or reader.unindexed():
         frame.warn("The latest saves are safe, but not in this brief yet.")
-    sections = _sections(library, asked, filters, request.caller.agent, tokens // _TOKENS_AN_ITEM)
+    sections = _sections(reader, asked, filters, request.caller.agent, tokens // _TOKENS_AN_ITEM)
     frame.fill(hand_offs | sections)
     return frame.answer() | {"notices": notices}
 
 
 def _sections(
-    library: Library, asked: Json, filters: Selection, asker: str, most: int
+    reader: Reader, asked: Json, filters: Selection, asker: str, most: int
 ) -> dict[str, list[Json]]:
     now, usual = time.time(), filters.conditions
-    everywhere = ["", *(ref for each in library.projects.all() for ref in each.stored_refs)]
+    everywhere = ["", *(ref for each in reader.projects.all() for ref in each.stored_refs)]
     placed = filters.scopes != [[]]
     own = filters.scopes[0][0][2] if placed else []
 
     def newest(refs: list[str], kinds: list[str], *conditions: Condition) -> list[Json]:
         filters.scopes = [[("project", "in", refs), ("kind", "in", kinds)]]
         filters.conditions = [*usual, *conditions]
-        return library.newest(filters, most)
+        return reader.newest(filters, most)
 
     def confirmed_first(refs: list[str], kind: str) -> list[Json]:
         trusts = (CONFIRMED, EVIDENCE)
@@ -79,7 +79,7 @@ def _sections(
     return {
         "Preferences": confirmed_first(everywhere, "preference"),
         "Standing decisions": confirmed_first([*own, ""], "decision"),
-        "Due": due_items(library, asked, now + _DUE_WITHIN),
+        "Due": due_items(reader, asked, now + _DUE_WITHIN),
         "Learned lately": sorted(learned, key=lambda memory: memory["agent"] == asker),
         "Done lately": _a_few_of_each(captured),
     }
@@ -96,16 +96,16 @@ def _a_few_of_each(kinds: list[list[Json]]) -> list[Json]:
     return [memory for _, memory in sorted(ranked, key=lambda pair: pair[0])[:_MOST_CAPTURES]]
 
 
-def _cycle(library: Library, params: Json) -> dict[str, list[Json]]:
+def _cycle(reader: Reader, params: Json) -> dict[str, list[Json]]:
     """The `cycle` that is named; or with `live_cycle`, the one last written to."""
     named = read.text(params, "cycle")
     if not named and not read.flag(params, "live_cycle"):
         return {}
     from buffer import cycles
 
-    if not (named := named or next((each["id"] for each in cycles.live(library.home)), None)):
+    if not (named := named or next((each["id"] for each in cycles.live(reader.home)), None)):
         return {}
-    cycle = cycles.show(library.home, named)
+    cycle = cycles.show(reader.home, named)
     return {
         f"Hand-offs in the live cycle {cycle['id']}": [
             {
@@ -130,12 +130,12 @@ _SHARE_OF_BEST_SCORE = 0.8  # the verdict vouches for the best hit, not for thos
 
 
 @query(Reminders)
-def reminders(library: Library, request: Reminders) -> Json:
+def reminders(reader: Reader, request: Reminders) -> Json:
     """The `prompt` is not called a query, because a record may be kept of those."""
     params = request.params
-    filters = Selection(Filters(here=request.here, kind=DELIBERATE_KINDS), library.projects)
+    filters = Selection(Filters(here=request.here, kind=DELIBERATE_KINDS), reader.projects)
     prompt = read.required_text(params, "prompt")[:_LONGEST_PROMPT]
-    found = library.searcher.search(prompt, filters, _MOST)
+    found = reader.searcher.search(prompt, filters, _MOST)
     hits = found["hits"] if found["verdict"] == "strong" else []
     close = [hit for hit in hits if hit["score"] >= _SHARE_OF_BEST_SCORE * hits[0]["score"]]
     frame = Frame(_TOKENS, filters.project, params.get("seen"))

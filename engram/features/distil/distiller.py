@@ -79,8 +79,8 @@ class Distiller:
 
     async def _exchanges_touched(self, after: int, end: int) -> list[tuple[str, str, str, float]]:
         return await self._service.indexer.read(
-            lambda library: sqlite.rows(
-                library.db,
+            lambda reader: sqlite.rows(
+                reader.db,
                 "SELECT id, project, thread, min(at, since) "
                 "FROM versions INDEXED BY versions_touched CROSS JOIN documents USING (seq) "
                 "WHERE touched > ? AND touched <= ? AND kind = 'exchange' AND state = ?",
@@ -134,8 +134,8 @@ class Distiller:
         """Forgotten and rejected ones too, so that they are not written again."""
         await self._service.indexer.worker.finish()
         found = await self._service.indexer.read(
-            lambda library: sqlite.rows(
-                library.db,
+            lambda reader: sqlite.rows(
+                reader.db,
                 "SELECT document ->> 'text' FROM versions JOIN documents USING (seq) "
                 "WHERE thread = ? AND thread != '' AND source = ?",
                 *(thread.casefold(), SOURCE),

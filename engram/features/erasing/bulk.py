@@ -16,7 +16,7 @@ from buffer.project import typed_place
 from buffer.wire import Json
 from engram.features.erasing.forgetting import forgetting, restoring
 from engram.recall import params as read
-from engram.recall.library import Library
+from engram.recall.reader import Reader
 from engram.recall.selection import Selection
 from engram.service import purged_projects
 from engram.service.forgetting_derived import reaching_derived
@@ -84,27 +84,27 @@ class _Selection:
             if page:
                 yield page
 
-    def _page(self, after: int, library: Library) -> tuple[list[_Match], int | None]:
+    def _page(self, after: int, reader: Reader) -> tuple[list[_Match], int | None]:
         rows = log_format.page_of(
-            library.db,
+            reader.db,
             "SELECT seq, id, document ->> 'memory', state, trust, project, document "
             "FROM versions NOT INDEXED CROSS JOIN documents USING (seq) "
             f"WHERE seq > ? AND seq <= ? AND {self._where} ORDER BY seq LIMIT {_PAGE}",
             *(after, self.through, *self._bindings),
         )
         matches = [_Match(*row[:-1]) for row in rows]  # the document only bounds the page
-        standing = [match for match in matches if self._stands(library, match)]
+        standing = [match for match in matches if self._stands(reader, match)]
         return standing, matches[-1].seq if matches else None
 
-    def _stands(self, library: Library, match: _Match) -> bool:
+    def _stands(self, reader: Reader, match: _Match) -> bool:
         """An agent's old version or proposal does not draw the person's memory into a purge."""
         if match.state in (CURRENT, FORGOTTEN):
             return True
-        heads = lineage_of(library, match.memory).in_state(CURRENT, FORGOTTEN)
+        heads = lineage_of(reader, match.memory).in_state(CURRENT, FORGOTTEN)
         if not heads:
             return match.state != REPLACED
         self.only_in_history += not sqlite.value(
-            library.db,
+            reader.db,
             "SELECT 1 FROM documents CROSS JOIN versions USING (seq) "
             f"WHERE id {sqlite.IN_LIST} AND {self._where}",
             *(listed([head.id for head in heads]), *self._bindings),
@@ -132,7 +132,7 @@ async def matches(service: Service, request: Matches) -> Json:
         if action == "purge":
             memories = [match.memory for match in page]
             derived += len(await service.indexer.read(partial(derived_from, memories)))
-    sample = await service.indexer.read(lambda library: library.memories(newest[::-1]))
+    sample = await service.indexer.read(lambda reader: reader.memories(newest[::-1]))
     return {
         "count": projects.total(),
         "confirmed": confirmed,

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from buffer.api.upkeep import Drain
 from buffer.events import new_event
 from engram.index.schema import NEVER
-from engram.recall.library import Library
+from engram.recall.reader import Reader
 from engram.service import proved_time
 from engram.service.proved_time import ProvedTime
 from engram.service.registry import before, job
@@ -53,6 +53,6 @@ async def erase_now(service: Service) -> None:
     await service.jobs[erase_expired].finish()
 
 
-def _expired(time: ProvedTime, library: Library) -> list[tuple[str, str]]:
+def _expired(time: ProvedTime, reader: Reader) -> list[tuple[str, str]]:
     times = time.seen, time.proved, time.holds_from, time.steady_since
-    return sqlite.rows(library.db, _EXPIRED, *times)
+    return sqlite.rows(reader.db, _EXPIRED, *times)

@@ -14,7 +14,7 @@ from buffer.project import typed_place
 from buffer.wire import Json
 from engram.index import tallies
 from engram.recall import params as read
-from engram.recall.library import Library
+from engram.recall.reader import Reader
 from engram.service.registry import operation, query
 from engram.store.projects import ALIAS_TYPE, Project
 
@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 
 
 @query(ListProjects)
-def projects(library: Library, request: ListProjects) -> Json:
-    counts = Counter(dict(tallies.totals(library.db, "project")))
+def projects(reader: Reader, request: ListProjects) -> Json:
+    counts = Counter(dict(tallies.totals(reader.db, "project")))
     return {
         "projects": [
             {
@@ -32,7 +32,7 @@ def projects(library: Library, request: ListProjects) -> Json:
                 "refs": project.stored_refs,
                 "memories": sum(counts[ref] for ref in project.refs),
             }
-            for project in library.projects.all()
+            for project in reader.projects.all()
         ]
     }
 

@@ -12,7 +12,7 @@ from buffer.observation import KINDS, utf8_size
 from buffer.wire import Json
 from engram.index import tallies
 from engram.recall import params as read
-from engram.recall.library import Library
+from engram.recall.reader import Reader
 from engram.recall.selection import Selection
 from engram.service.registry import query
 from engram.service.target import find_target, shown
@@ -31,15 +31,15 @@ NOTHING_FOUND = {"verdict": "none", "advice": _ADVICE["none"]}
 
 
 @query(Search)
-def search(library: Library, request: Search) -> Json:
+def search(reader: Reader, request: Search) -> Json:
     params = request.params
     question = read.text(params, "query") or ""
     if utf8_size(question, "the query") > MAX_QUERY_BYTES:
         raise Refused(f"the query is over the limit of {MAX_QUERY_BYTES // 1024} KiB")
-    filters, limit = Selection(request, library.projects), read.limit(params)
+    filters, limit = Selection(request, reader.projects), read.limit(params)
     if not question:
         return {"verdict": "none", "advice": "The query is empty; ask something.", "hits": []}
-    found = library.searcher.search(question, filters, limit, explain=read.flag(params, "explain"))
+    found = reader.searcher.search(question, filters, limit, explain=read.flag(params, "explain"))
     notices = [*filter(None, [filters.notice]), *found["notices"]]
     if "elsewhere" in found:
         names = ", ".join(name or "(no project)" for name in found["elsewhere"])
@@ -49,9 +49,9 @@ def search(library: Library, request: Search) -> Json:
 
 
 @query(Recent)
-def recent(library: Library, request: Recent) -> Json:
-    filters = Selection(request, library.projects)
-    hits = library.newest(filters, read.limit(request.params))
+def recent(reader: Reader, request: Recent) -> Json:
+    filters = Selection(request, reader.projects)
+    hits = reader.newest(filters, read.limit(request.params))
     return {"hits": hits, "notices": [filters.notice] if filters.notice else []}
 
 
@@ -59,49 +59,49 @@ _NEIGHBOURS = 3
 
 
 @query(Show)
-def show(library: Library, request: Show) -> Json:
-    target = find_target(library, request)
+def show(reader: Reader, request: Show) -> Json:
+    target = find_target(reader, request)
     version = target.version()
     if version.state == FORGOTTEN:
         raise NotFound(f"memory {version.id[:8]} was forgotten; `engram restore` brings it back")
-    memory = shown(version, library.projects)
+    memory = shown(version, reader.projects)
     if proposals := [each.id for each in target.lineage.in_state(PROPOSED) if each is not version]:
         memory["proposals"] = proposals
     if read.flag(request.params, "around"):
-        memory["before"] = _neighbours(library, version.id, "<", "DESC")[::-1]
-        memory["after"] = _neighbours(library, version.id, ">", "ASC")
+        memory["before"] = _neighbours(reader, version.id, "<", "DESC")[::-1]
+        memory["after"] = _neighbours(reader, version.id, ">", "ASC")
     return memory
 
 
-def _neighbours(library: Library, version: str, side: str, order: str) -> list[Json]:
+def _neighbours(reader: Reader, version: str, side: str, order: str) -> list[Json]:
     """In its thread, or without one, in its project."""
     own = sqlite.rows(
-        library.db,
+        reader.db,
         "SELECT thread, project, at, seq FROM documents JOIN versions USING (seq) WHERE id = ?",
         version,
     )
     if not own:
         return []
     thread, project, at, seq = own[0]
-    refs = library.projects.of(project).stored_refs if project else [""]
+    refs = reader.projects.of(project).stored_refs if project else [""]
     found = sqlite.rows(
-        library.db,
+        reader.db,
         f"SELECT seq FROM versions WHERE project IN ({', '.join('?' * len(refs))}) "
         + ("AND thread = ? AND thread != '' " if thread else f"AND kind IN {KINDS} ")
         + f"AND (at, seq) {side} (?, ?) AND state = 'current' AND expires > unixepoch('subsec') "
         f"ORDER BY at {order}, seq {order} LIMIT {_NEIGHBOURS}",
         *(*refs, *([thread] if thread else []), at, seq),
     )
-    return list(library.memories([seq for (seq,) in found]).values())
+    return list(reader.memories([seq for (seq,) in found]).values())
 
 
 @query(History)
-def history(library: Library, request: History) -> Json:
-    target, now = find_target(library, request), clock.now()
+def history(reader: Reader, request: History) -> Json:
+    target, now = find_target(reader, request), clock.now()
     versions = [
         {"id": version.id, "state": ERASED, "written": version.event["time"]}
         if version.state == ERASED or version.expired(now)
-        else shown(version, library.projects) | {"written": version.event["time"]}
+        else shown(version, reader.projects) | {"written": version.event["time"]}
         for version in target.lineage.versions.values()
     ]
     changes = [
@@ -115,25 +115,25 @@ def history(library: Library, request: History) -> Json:
 
 
 @query(Similar)
-def similar(library: Library, request: Similar) -> Json:
-    memory = shown(find_target(library, request).version(), library.projects)
-    return {"hits": library.searcher.similar(memory, read.limit(request.params, default=3))}
+def similar(reader: Reader, request: Similar) -> Json:
+    memory = shown(find_target(reader, request).version(), reader.projects)
+    return {"hits": reader.searcher.similar(memory, read.limit(request.params, default=3))}
 
 
 _GROUPS = ("kind", "project", "agent", "source", "trust")
 
 
 @query(Stats)
-def stats(library: Library, request: Stats) -> Json:
+def stats(reader: Reader, request: Stats) -> Json:
     counts: dict[str, Counter[str]] = {name: Counter() for name in _GROUPS}
-    for *values, count in tallies.totals(library.db, ", ".join(_GROUPS)):
+    for *values, count in tallies.totals(reader.db, ", ".join(_GROUPS)):
         for name, value in zip(_GROUPS, values, strict=True):
-            label = library.projects.name_of(value) if name == "project" else value
+            label = reader.projects.name_of(value) if name == "project" else value
             counts[name][label or "(none)"] += count
-    files = {"log": library.home.log, "index": library.home.index}
+    files = {"log": reader.home.log, "index": reader.home.index}
     return {
         "memories": counts["kind"].total(),
-        "events": sqlite.value(library.log, "SELECT coalesce(max(seq), 0) FROM events"),
+        "events": sqlite.value(reader.log, "SELECT coalesce(max(seq), 0) FROM events"),
         **{f"by_{name}": dict(counter.most_common()) for name, counter in counts.items()},
         "bytes": {name: _size(path) for name, path in files.items()},
     }

@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 import orjson
 
 from buffer.wire import Json
-from engram.recall.library import Library
+from engram.recall.reader import Reader
 from engram.service.target import lineage_of, shown
 from engram.store import sqlite
 from engram.store.authority import proposer_of
@@ -29,9 +29,9 @@ _SIMILAR = 3
 _LONGEST_DIFF_BY_WORDS = 1000
 
 
-def item_of(library: Library, memory: Json, recalls: dict[str, int], similar: bool) -> Json | None:
+def item_of(reader: Reader, memory: Json, recalls: dict[str, int], similar: bool) -> Json | None:
     """None if the log has moved on from what the index holds."""
-    lineage = lineage_of(library, memory["memory"])
+    lineage = lineage_of(reader, memory["memory"])
     version = lineage.versions[memory["id"]]
     if not version.review:
         return None
@@ -40,8 +40,8 @@ def item_of(library: Library, memory: Json, recalls: dict[str, int], similar: bo
         "id": version.id,
         "reason": version.review,
         "agent": version.body["agent"],
-        "memory": shown(version, library.projects),
-        "against": [shown(other, library.projects) for other in others],
+        "memory": shown(version, reader.projects),
+        "against": [shown(other, reader.projects) for other in others],
         "diff": diff(others[-1].body["text"], version.body["text"]) if others else [],
         "feedback": [
             {name: vote["body"].get(name) for name in ("agent", "vote", "note")}
@@ -54,10 +54,10 @@ def item_of(library: Library, memory: Json, recalls: dict[str, int], similar: bo
         proposal, text = version.proposals[0], version.body["text"]
         agent = proposer_of(proposal)
         item |= {"id": proposal["id"], "agent": agent, "against": []}
-        left = _masked(library, proposal, text) if version.review == REDACT else ""
+        left = _masked(reader, proposal, text) if version.review == REDACT else ""
         item["diff"] = diff(text, left)
     if similar:
-        found = library.searcher.similar(memory, _SIMILAR + len(others))
+        found = reader.searcher.similar(memory, _SIMILAR + len(others))
         item["similar"] = [each for each in found if each["id"] not in lineage.versions][:_SIMILAR]
     return item
 
@@ -83,7 +83,7 @@ def diff(old: str, new: str) -> list[Json]:
     return runs
 
 
-def _masked(library: Library, proposal: Json, text: str) -> str:
+def _masked(reader: Reader, proposal: Json, text: str) -> str:
     redaction = proposal["body"]["redaction"]
-    rows = sqlite.rows(library.log, f"{SELECT_EVENTS} WHERE id = ?", redaction)
+    rows = sqlite.rows(reader.log, f"{SELECT_EVENTS} WHERE id = ?", redaction)
     return Redactions([orjson.loads(line) for _, line in rows], own=[redaction]).text(text)

@@ -18,7 +18,7 @@ from buffer.phrases import plural
 from buffer.wire import Json
 from engram.features.review import review_queue
 from engram.recall import params as read
-from engram.recall.library import Library
+from engram.recall.reader import Reader
 from engram.recall.selection import Selection
 from engram.recall.waiting import count_waiting, first_waiting
 from engram.service.erasure_proposals import SIGNATURE, restated, settle_redaction, successor
@@ -73,15 +73,15 @@ async def review(service: Service, request: Review) -> Json:
         recalls = {}
         notices.append(f"The order takes no account of recalls: {error}.")
 
-    def look(library: Library) -> Json:
-        first = first_waiting(library, filters, recalls, offset + limit)[offset:]
+    def look(reader: Reader) -> Json:
+        first = first_waiting(reader, filters, recalls, offset + limit)[offset:]
         items = [
-            review_queue.item_of(library, memory, recalls, similar)
-            for memory in library.memories(first).values()
+            review_queue.item_of(reader, memory, recalls, similar)
+            for memory in reader.memories(first).values()
         ]
-        if unindexed := library.unindexed():
+        if unindexed := reader.unindexed():
             notices.append(f"Not yet indexed: {plural(unindexed, 'change')}.")
-        total = count_waiting(library, filters if narrowed else None)
+        total = count_waiting(reader, filters if narrowed else None)
         return {"total": total, "items": list(filter(None, items)), "notices": notices}
 
     return await service.indexer.read(look)

@@ -98,8 +98,8 @@ async def scan_folders(service: Service, request: ScanFolders) -> Json:
     """Where projects lie: by their refs, and by where the shell hook last saw each."""
     await service.catch_up()
     latest = await service.indexer.read(
-        lambda library: sqlite.rows(
-            library.db,
+        lambda reader: sqlite.rows(
+            reader.db,
             "SELECT document ->> '$.data.cwd' FROM documents WHERE seq IN "
             "(SELECT max(seq) FROM versions WHERE kind = 'command' GROUP BY project)",
         )

@@ -17,7 +17,7 @@ from buffer.errors import Refused
 from buffer.events import key_id, new_event
 from buffer.wire import Json
 from engram.index.schema import NEVER
-from engram.recall.library import Library
+from engram.recall.reader import Reader
 from engram.service.registry import Erasure, before, eraser, job, operation
 from engram.service.target import lineage_of
 from engram.store import sqlite
@@ -55,13 +55,13 @@ async def scan_commands(service: Service, request: ScanCommands) -> Json:
     await service.catch_up()
     await _bar_what_is_purged(service)
 
-    def known(library: Library) -> dict[str, str]:
-        bars, times = Bars(library.log), defaultdict(list)
+    def known(reader: Reader) -> dict[str, str]:
+        bars, times = Bars(reader.log), defaultdict(list)
         # What the log has of a command, or had, lacks the secrets that were redacted.
         typed = [each["text"] for each in commands]
         stored = dict(zip(typed, service.home.without_redacted(typed), strict=True))
         for text, at, key, *_ in sqlite.rows(
-            library.db,
+            reader.db,
             f"{_COMMANDS} AND source != ? AND document ->> 'text' {sqlite.IN_LIST}",
             min(each["at"] or 0 for each in commands) - SAME_SECONDS,
             max(each["at"] or NEVER for each in commands) + SAME_SECONDS,
@@ -85,8 +85,8 @@ async def scan_commands(service: Service, request: ScanCommands) -> Json:
 async def erase_doubles(service: Service, request: ScanSettle) -> Json:
     """A history may list a command as it starts, and the hook records it only when it ends."""
 
-    def doubles(library: Library) -> list[Json]:
-        rows = sqlite.rows(library.db, _COMMANDS, time.time() - _LONGEST_RUN, NEVER)
+    def doubles(reader: Reader) -> list[Json]:
+        rows = sqlite.rows(reader.db, _COMMANDS, time.time() - _LONGEST_RUN, NEVER)
         hooked = defaultdict(list)
         for text, at, _, source, *_ in rows:
             if source not in SHELLS:
@@ -116,15 +116,15 @@ async def bar_purged_commands(service: Service, _: Erasure) -> None:
 async def purge_barred(service: Service) -> None:
     """A home may have scanned a command before it heard of the purge."""
 
-    def covered(library: Library) -> list[Json]:
-        if not (bars := Bars(library.log)):
+    def covered(reader: Reader) -> list[Json]:
+        if not (bars := Bars(reader.log)):
             return []
-        scanned = (orjson.loads(row[0]) for row in library.db.execute(_SCANNED, (listed(SHELLS),)))
+        scanned = (orjson.loads(row[0]) for row in reader.db.execute(_SCANNED, (listed(SHELLS),)))
         memories = {each["memory"] for each in scanned if bars.cover(each)}
         return [
             new_event("purged", {"memory": memory, "targets": [*lineage.versions], "whole": True})
             for memory in memories
-            if not (lineage := lineage_of(library, memory)).purged
+            if not (lineage := lineage_of(reader, memory)).purged
             and all(version.trust != CONFIRMED for version in lineage.versions.values())
         ]
 
@@ -139,7 +139,7 @@ async def purge_barred(service: Service) -> None:
 async def _bar_what_is_purged(service: Service) -> None:
     """The log holds the bodies on disk until every eraser has run, also across a crash."""
     if commands := [body for body in service.log.purged_bodies if body.get("kind") == "command"]:
-        bar = await service.indexer.read(lambda library: Bars(library.log).lacking(commands))
+        bar = await service.indexer.read(lambda reader: Bars(reader.log).lacking(commands))
         await _append(service, bar)
 
 

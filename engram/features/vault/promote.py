@@ -22,7 +22,7 @@ from engram.features.vault.folders import Folders, within
 from engram.features.vault.operations import vaults
 from engram.index.schema import NEVER
 from engram.recall import params as read
-from engram.recall.library import Library
+from engram.recall.reader import Reader
 from engram.recall.selection import Selection
 from engram.service.registry import operation
 from engram.service.target import shown, target_of
@@ -142,18 +142,16 @@ async def suggest(service: Service, request: SuggestPromotions) -> Json:
     filters = Selection(Filters(project=request.project, kind=_LASTING_KINDS), service.projects)
     await service.catch_up()
     recalls = await service.tracer.use(Traces.most_recalled)
-    hits = await service.indexer.read(lambda library: _earned(library, filters, recalls, limit))
+    hits = await service.indexer.read(lambda reader: _earned(reader, filters, recalls, limit))
     return {"hits": hits, "notices": [filters.notice] if filters.notice else []}
 
 
-def _earned(
-    library: Library, filters: Selection, recalls: dict[str, int], limit: int
-) -> list[Json]:
+def _earned(reader: Reader, filters: Selection, recalls: dict[str, int], limit: int) -> list[Json]:
     settled_by = time.time() - _SETTLED_DAYS * clock.parse_duration("1d")
     earned: dict[int, tuple[tuple[float, ...], list[str]]] = {}
     for where, bindings in filters.sql():
         found = sqlite.rows(
-            library.db,
+            reader.db,
             "SELECT seq, id, trust = ?, kind IN ('decision', 'procedure') AND at <= ?, feedback "
             f"FROM versions JOIN documents USING (seq) WHERE {where} "
             f"AND feedback >= 0 AND expires = {NEVER}",
@@ -169,4 +167,4 @@ def _earned(
             if reasons := [reason for reason, holds in merits.items() if holds]:
                 earned[seq] = (len(reasons), confirmed, count, seq), reasons
     best = sorted(earned, key=lambda seq: earned[seq][0], reverse=True)[:limit]
-    return [memory | {"reasons": earned[seq][1]} for seq, memory in library.memories(best).items()]
+    return [memory | {"reasons": earned[seq][1]} for seq, memory in reader.memories(best).items()]

@@ -11,7 +11,7 @@ from buffer import spool
 from buffer.errors import Refused
 from buffer.events import new_event
 from engram.recall.due import due_items
-from engram.recall.library import Library
+from engram.recall.reader import Reader
 from tests.sandbox import texts
 
 EAST, WEST = "Pacific/Kiritimati", "Etc/GMT+12"  # never on the same date
@@ -199,10 +199,10 @@ def test_strange_data_from_an_imported_log_breaks_nothing(box):
 def test_the_cost_does_not_grow_with_what_is_finished_or_past(box):
     def steps():
         box.call("drain")
-        library, counted = Library(box.home), []
-        library.db.set_progress_handler(lambda: bool(counted.append(1)), 1)
-        assert [item["text"] for item in due_items(library, {}, time.time())] == ["open"]
-        library.close()
+        reader, counted = Reader(box.home), []
+        reader.db.set_progress_handler(lambda: bool(counted.append(1)), 1)
+        assert [item["text"] for item in due_items(reader, {}, time.time())] == ["open"]
+        reader.close()
         return len(counted)
 
     box.save(task("open", day(-1)), appointment("past", day(-9)))

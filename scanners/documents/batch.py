@@ -21,7 +21,7 @@ IN_ZIP = "!/"
 _SECTIONS_A_REQUEST = 500
 
 
-class Shelf:
+class DocumentBatch:
     def __init__(
         self, intake: Intake, report: Report, project: str | None, here: Place | None
     ) -> None:

@@ -26,7 +26,7 @@ _SELECT_MEMORIES = (
 )
 
 
-class Library:
+class Reader:
     """Used from one thread. Listings need only SQL, so numpy is loaded by the first search."""
 
     def __init__(self, home: Home, projects: Projects | None = None) -> None:
