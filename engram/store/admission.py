@@ -96,7 +96,7 @@ class Admission:
         state = await self.memories.state(memory, draft["id"], target_id)
         if draft["id"] in state.versions:
             return self._result(state.versions[draft["id"]], "stored")
-        if _is_barred(state, draft, late):
+        if _is_stopped_by_purge(state, draft, late):
             # A purge covers the edits before it. A later one that was acknowledged stands alone.
             covered = late and any(draft["time"] <= stone["time"] for stone in state.tombstones)
             return self._refuse_purged(draft, f"memory {target_id[:8]} was purged", covered)
@@ -129,7 +129,7 @@ class Admission:
         known = [memory for memory in keyed if states[memory].events]
         if not known:
             return self._add(draft, body, keyed[0], late)
-        if any(_is_barred(state, draft, late) for state in states.values()):
+        if any(_is_stopped_by_purge(state, draft, late) for state in states.values()):
             reason = f"key {body['key']!r}: {PURGED_KEY}"
             return self._refuse_purged(draft, reason, late or "global_key" in body)
         memory = max(known, key=lambda memory: states[memory].latest)
@@ -235,8 +235,8 @@ def purged_key_ids(projects: Projects, body: Json) -> list[str]:
     return key_ids(projects, body, ref) + by_name
 
 
-def _is_barred(state: Lineage, draft: Json, late: bool) -> bool:
-    """An agent's purge does not bar a person. A script's does, unless the write is acknowledged."""
+def _is_stopped_by_purge(state: Lineage, draft: Json, late: bool) -> bool:
+    """An agent's purge does not stop a person. A script's does, unless the write is buffered."""
     if not state.purged or draft["body"]["trust"] != CONFIRMED:
         return state.purged
     return any(

@@ -119,13 +119,13 @@ def fold(events: Iterable[Json], erasing: Collection[str] = ()) -> Lineage:
     lineage, proposals = Lineage(ordered, versions, []), []
     if len(ordered) > 1 or not versions:
         rulings = _rulings(ordered)
-        standing = _standing(ordered, rulings)
+        in_force = _not_undone(ordered, rulings)
         _apply_rulings(versions, rulings)
-        _apply_forgetting(versions, standing, rulings)
+        _apply_forgetting(versions, in_force, rulings)
         _apply_replacement(versions, rulings)
         _apply_choices(versions, ordered)
-        _apply_feedback(versions, standing)
-        proposals = _apply_purges(lineage, standing, rulings)
+        _apply_feedback(versions, in_force)
+        proposals = _apply_purges(lineage, in_force, rulings)
     for version in versions.values():
         if "text" not in version.body:
             version.state = ERASED
@@ -194,7 +194,7 @@ def _apply_rulings(versions: dict[str, Version], rulings: dict[str, Json]) -> No
             version.authority = authority
 
 
-def _standing(ordered: list[Json], rulings: dict[str, Json]) -> list[Json]:
+def _not_undone(ordered: list[Json], rulings: dict[str, Json]) -> list[Json]:
     """Without what was restored or dismissed. Nobody undoes the act of a higher authority."""
     undone: dict[str, int] = {}
     for event in ordered:
@@ -212,9 +212,9 @@ def _standing(ordered: list[Json], rulings: dict[str, Json]) -> list[Json]:
 
 
 def _apply_forgetting(
-    versions: dict[str, Version], standing: list[Json], rulings: dict[str, Json]
+    versions: dict[str, Version], in_force: list[Json], rulings: dict[str, Json]
 ) -> None:
-    for event in standing:
+    for event in in_force:
         if event["type"] != "forgotten":
             continue
         authority = _ruled_authority(event, rulings)
@@ -289,10 +289,10 @@ def _apply_choices(versions: dict[str, Version], ordered: list[Json]) -> None:
                 _supersede(rival, ruling["time"] if rival.state == CURRENT else rival.since)
 
 
-def _apply_feedback(versions: dict[str, Version], standing: list[Json]) -> None:
+def _apply_feedback(versions: dict[str, Version], in_force: list[Json]) -> None:
     """One vote a voter, so repeating it adds nothing. A person's counts twice."""
     last: dict[str, dict[tuple[str, int], Json]] = {}
-    for event in standing:
+    for event in in_force:
         if event["type"] == "feedback" and event["body"].get("vote") in VOTES:
             voter = str(event["body"].get("agent")).casefold(), authority_of(event)
             for target in versions.keys() & event["body"]["targets"]:
@@ -307,14 +307,14 @@ def _apply_feedback(versions: dict[str, Version], standing: list[Json]) -> None:
         version.feedback = sum(weight * vote for weight, vote in weighed) / (total + 1)
 
 
-def _apply_purges(lineage: Lineage, standing: list[Json], rulings: dict[str, Json]) -> list[Json]:
+def _apply_purges(lineage: Lineage, in_force: list[Json], rulings: dict[str, Json]) -> list[Json]:
     """Returns the proposals to erase. A purge that would take confirmed text is one of them.
 
     An expiry erases nothing here: each home blanks a version when its own clock says so.
     """
     versions = lineage.versions
     stones = [e for e in lineage.events if e["type"] == "purged" and not is_expiry(e)]
-    unsettled = [e for e in standing if authority_of(rulings.get(e["id"], _NO_RULING)) < PERSON]
+    unsettled = [e for e in in_force if authority_of(rulings.get(e["id"], _NO_RULING)) < PERSON]
     proposals = [e for e in unsettled if e["type"] in (PURGE_PROPOSED, REDACTION_PROPOSED)]
     if not stones:
         return proposals

@@ -21,8 +21,14 @@ from engram.recall.reader import Reader
 from engram.service.registry import Erasure, before, eraser, job, operation
 from engram.service.target import lineage_of
 from engram.store import sqlite
-from engram.store.barred_commands import IS_BAR, SAME_SECONDS, Bars, new_bar, text_key
 from engram.store.log import listed
+from engram.store.purged_commands import (
+    IS_COMMAND_TOMBSTONE,
+    SAME_SECONDS,
+    PurgedCommands,
+    command_tombstone,
+    text_key,
+)
 from scanners.report import PUT_AWAY
 from scanners.sources import SHELLS
 
@@ -53,10 +59,10 @@ async def scan_commands(service: Service, request: ScanCommands) -> Json:
     if not isinstance(commands, list) or not commands:
         raise Refused("commands must be a list")
     await service.catch_up()
-    await _bar_what_is_purged(service)
+    await _note_what_is_purged(service)
 
     def known(reader: Reader) -> dict[str, str]:
-        bars, times = Bars(reader.log), defaultdict(list)
+        purges, times = PurgedCommands(reader.log), defaultdict(list)
         # What the log has of a command, or had, lacks the secrets that were redacted.
         typed = [each["text"] for each in commands]
         stored = dict(zip(typed, service.home.without_redacted(typed), strict=True))
@@ -72,7 +78,7 @@ async def scan_commands(service: Service, request: ScanCommands) -> Json:
         reasons = {}
         for each in commands:
             text, ran = each["text"], each["at"]
-            if bars.keep_out(text, ran) or bars.keep_out(stored[text], ran):
+            if purges.keep_out(text, ran) or purges.keep_out(stored[text], ran):
                 reasons[each["id"]] = PUT_AWAY
             elif _is_among(ran, [at for key, at in times[stored[text]] if key != each["key"]]):
                 reasons[each["id"]] = RECORDED
@@ -107,20 +113,20 @@ def _is_among(at: float | None, times: list[float]) -> bool:
 
 
 @eraser
-async def bar_purged_commands(service: Service, _: Erasure) -> None:
-    await _bar_what_is_purged(service)
-    await purge_barred(service)
+async def keep_out_purged_commands(service: Service, _: Erasure) -> None:
+    await _note_what_is_purged(service)
+    await purge_scanned_runs(service)
 
 
 @before(FinishErasing)
-async def purge_barred(service: Service) -> None:
+async def purge_scanned_runs(service: Service) -> None:
     """A home may have scanned a command before it heard of the purge."""
 
     def covered(reader: Reader) -> list[Json]:
-        if not (bars := Bars(reader.log)):
+        if not (purges := PurgedCommands(reader.log)):
             return []
         scanned = (orjson.loads(row[0]) for row in reader.db.execute(_SCANNED, (listed(SHELLS),)))
-        memories = {each["memory"] for each in scanned if bars.cover(each)}
+        memories = {each["memory"] for each in scanned if purges.cover(each)}
         return [
             new_event("purged", {"memory": memory, "targets": [*lineage.versions], "whole": True})
             for memory in memories
@@ -128,7 +134,7 @@ async def purge_barred(service: Service) -> None:
             and all(version.trust != CONFIRMED for version in lineage.versions.values())
         ]
 
-    if not await service.log.value(f"SELECT 1 FROM events WHERE {IS_BAR} LIMIT 1"):
+    if not await service.log.value(f"SELECT 1 FROM events WHERE {IS_COMMAND_TOMBSTONE} LIMIT 1"):
         return
     await asyncio.shield(service.indexer.worker.request())
     if tombstones := await service.indexer.read(covered):
@@ -136,30 +142,32 @@ async def purge_barred(service: Service) -> None:
         service.eraser.request()
 
 
-async def _bar_what_is_purged(service: Service) -> None:
+async def _note_what_is_purged(service: Service) -> None:
     """The log holds the bodies on disk until every eraser has run, also across a crash."""
     if commands := [body for body in service.log.purged_bodies if body.get("kind") == "command"]:
-        bar = await service.indexer.read(lambda reader: Bars(reader.log).lacking(commands))
-        await _append(service, bar)
+        new = await service.indexer.read(
+            lambda reader: PurgedCommands(reader.log).lacking(commands)
+        )
+        await _append(service, new)
 
 
 @before(ScanCommands)
-@job("moving bars to the log", every_seconds=86_400)
-async def move_bars(service: Service) -> None:
+@job("moving purged commands to the log", every_seconds=86_400)
+async def move_to_the_log(service: Service) -> None:
     """Version 1 kept them in a file: for each command's checksum, when it was purged."""
 
-    def as_bars(stored: Json) -> list[Json]:
+    def as_tombstones(stored: Json) -> list[Json]:
         keys = defaultdict(list)
         for crc, purged in dict(stored["commands"]).items():
             keys[clock.stamp(int(purged) + 1)].append(text_key(crc))
         return [
-            new_bar(each) | {"id": key_id(stamp, str(sorted(each))), "time": stamp}
+            command_tombstone(each) | {"id": key_id(stamp, str(sorted(each))), "time": stamp}
             for stamp, each in keys.items()
         ]
 
     path = service.home.path("scans", "purged-commands.json")
-    if (bars := state_file.read(path, as_bars, "remove it")) is not None:
-        await _append(service, bars)
+    if (purges := state_file.read(path, as_tombstones, "remove it")) is not None:
+        await _append(service, purges)
         durable.remove(path)
 
 

@@ -15,9 +15,9 @@ from buffer.observation import parse_kind
 from buffer.project import typed_place
 from buffer.wire import Json
 from engram.store import log_format, rewrites, sqlite
-from engram.store.barred_commands import Bars
 from engram.store.log import listed
 from engram.store.projects import ALIAS_TYPE, PROJECT_PURGED, Projects
+from engram.store.purged_commands import PurgedCommands
 
 KEPT_LOCAL = "local"  # in `origins`, in place of the ref of a purged project that was kept local
 _DEFAULTS = {"local_kinds": ["command"], "local_projects": []}
@@ -59,9 +59,9 @@ class Locality:
         asked = listed(rewrites.memories_of(events))
         rows = sqlite.rows(log, _LOCAL_MEMORIES, asked, listed(self.kinds), listed(refs))
         local = {memory for (memory,) in rows}
-        # What a scan stored before its bar came is about to be purged here.
-        bars = Bars(log)
-        local |= {event["body"]["memory"] for event in events if bars and bars.cover(event["body"])}
+        # What a scan stored before the command's tombstone came is about to be purged here.
+        if commands := PurgedCommands(log):
+            local |= {event["body"]["memory"] for event in events if commands.cover(event["body"])}
         shared, purges = [], []
         for event in events:
             body = event["body"]

@@ -1,8 +1,8 @@
 """Keeping a purged command from coming back out of a shell's history, in any home.
 
 What the hook recorded has no key, so its own tombstone cannot stop that line, and it stays local
-with the command. So a purge also writes a *bar*: a tombstone of no real memory, which travels like
-any other. Its `keys` are made from 32 bits of each text, too few to give the text back.
+with the command. So a purge also writes a *command tombstone*, of no real memory, which travels
+like any other. Its `keys` are made from 32 bits of each text, too few to give the text back.
 """
 
 from __future__ import annotations
@@ -19,15 +19,17 @@ from engram.store import sqlite
 from scanners.commands import command_key
 from scanners.sources import SHELLS
 
-_MARK = key_id(None, "barred commands")[:16]  # begins each bar's `memory`, so an index finds them
-IS_BAR = f"memory BETWEEN '{_MARK}' AND '{_MARK}g'"
+_MARK = key_id(None, "barred commands")[:16]  # stored as the start of `memory`, for the index
+IS_COMMAND_TOMBSTONE = f"memory BETWEEN '{_MARK}' AND '{_MARK}g'"
 SAME_SECONDS = 2  # a history file and the hook each read the clock for themselves
 
 
-class Bars:
+class PurgedCommands:
     def __init__(self, log: apsw.Connection) -> None:
         keys = "SELECT value, time FROM events, json_each(body, '$.keys') WHERE"
-        self._since: dict[str, str] = dict(sqlite.rows(log, f"{keys} {IS_BAR} ORDER BY time"))
+        self._since: dict[str, str] = dict(
+            sqlite.rows(log, f"{keys} {IS_COMMAND_TOMBSTONE} ORDER BY time")
+        )
 
     def __bool__(self) -> bool:
         return bool(self._since)
@@ -48,21 +50,21 @@ class Bars:
         )
 
     def lacking(self, commands: Iterable[Json]) -> list[Json]:
-        """The bar, if it takes one, on commands that are being purged."""
+        """The tombstone, if it takes one, for commands that are being purged."""
         keys = set()
         for body in commands:
             crc = checksum(body["text"])
             run = _run_key(crc, int(clock.seconds(body["at"])) if "at" in body else body["memory"])
             if run not in self._since and not self.cover(body):
                 keys |= {run, text_key(crc)}
-        return [new_bar(keys)] if keys else []
+        return [command_tombstone(keys)] if keys else []
 
     def _has_run(self, text: str, at: float) -> bool:
         seconds = range(int(at) - SAME_SECONDS, int(at) + SAME_SECONDS + 1)
         return any(_run_key(checksum(text), second) in self._since for second in seconds)
 
 
-def new_bar(keys: Iterable[str]) -> Json:
+def command_tombstone(keys: Iterable[str]) -> Json:
     body: Json = {"targets": [], "whole": True, "keys": sorted(keys)}
     return new_event("purged", {"memory": _MARK + key_id(None, str(body["keys"]))[:16], **body})
 
