@@ -21,7 +21,7 @@ _INVALID_REQUEST = -32600
 
 
 def serve_stdio(home: Home) -> NoReturn:
-    # Before any reader is imported: from here on, whatever anything prints goes to stderr.
+    # Before any library is imported: from here on, whatever anything prints goes to stderr.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     try:
