@@ -25,24 +25,24 @@ from emitters.telegram import (
 )
 from emitters.telegram.api import log, without_secrets
 from emitters.telegram.replies import Reply
-from emitters.telegram.visit import Visit
+from emitters.telegram.turn import Turn
 
 _CLOSED_GROUP = "This group is closed, and nothing was saved. Open it with /allow PROJECT."
 _MAYBE_SPLIT = "If your app split this text, the other parts are not saved: reply /decide to each."
 
 
-def _help(visit: Visit, message: Message, argument: str) -> list[Reply]:
+def _help(turn: Turn, message: Message, argument: str) -> list[Reply]:
     opening = (
         "Only commands count in a group."
-        if visit.in_group
+        if turn.in_group
         else "Any message or caption is saved as a note. #tags become tags, and editing a message "
         "replaces its memory."
     )
     lines = [f"/{name}: {summary}" for name, (_, summary) in _COMMANDS.items() if summary]
-    return visit.say("\n".join([opening, "", *lines]))
+    return turn.say("\n".join([opening, "", *lines]))
 
 
-_COMMANDS: dict[str, tuple[Callable[[Visit, Message, str], list[Reply]], str]] = {
+_COMMANDS: dict[str, tuple[Callable[[Turn, Message, str], list[Reply]], str]] = {
     "decide": (recording.decide, "record a decision, or the message that you reply to"),
     "search": (reading.search, "find memories"),
     "recent": (reading.recent, "list the latest memories"),
@@ -59,7 +59,7 @@ _COMMANDS: dict[str, tuple[Callable[[Visit, Message, str], list[Reply]], str]] =
     "start": (_help, ""),
 }
 _WRITING_COMMANDS = ("decide", "todo")  # the only ones that count in an edit, or from a bot
-_BUTTONS: dict[str, Callable[[Visit, CallbackQuery, str], list[Reply]]] = {
+_BUTTONS: dict[str, Callable[[Turn, CallbackQuery, str], list[Reply]]] = {
     "undo": forgetting.undo,
     "restore": forgetting.restore,
     "done": planning.done,
@@ -81,7 +81,7 @@ def handle(home: Home, token: str, update: Update) -> Outcome:
     user = press.from_user if press else message.from_user if message else None
     if anchor is None or user is None:
         return Outcome(admitted=False)
-    visit = Visit(
+    turn = Turn(
         home,
         settings.load(home),
         token,
@@ -93,105 +93,103 @@ def handle(home: Home, token: str, update: Update) -> Outcome:
     )
     # Also where it is not saved now: a later /decide may record it, or a part that follows it.
     whole = (
-        spans.continued(visit, message)
-        if message and visit.settings.knows(visit.chat.id)
-        else message
+        spans.continued(turn, message) if message and turn.settings.knows(turn.chat.id) else message
     )
-    if message and (outcome := _before_admission(visit, message)):
+    if message and (outcome := _before_admission(turn, message)):
         return outcome
-    if strangers := _strangers(visit, message):
-        hint = visit.say(_CLOSED_GROUP) if visit.by_owner and visit.in_group else []
+    if strangers := _strangers(turn, message):
+        hint = turn.say(_CLOSED_GROUP) if turn.by_owner and turn.in_group else []
         return Outcome([replies.toast(press)] if press else hint, strangers, admitted=False)
-    answers = _answers(visit, press, whole, edited=bool(update.edited_message))
+    answers = _answers(turn, press, whole, edited=bool(update.edited_message))
     return Outcome([] if user.is_bot else answers)  # two bots could answer each other for ever
 
 
-def _before_admission(visit: Visit, message: Message) -> Outcome | None:
-    old, new = str(visit.chat.id), message.migrate_to_chat_id
-    if new and old in visit.settings.allowed:
-        granting.follow_migration(visit, old, str(new))
+def _before_admission(turn: Turn, message: Message) -> Outcome | None:
+    old, new = str(turn.chat.id), message.migrate_to_chat_id
+    if new and old in turn.settings.allowed:
+        granting.follow_migration(turn, old, str(new))
         return Outcome()
     command = incoming.command_of(message)
-    if command and (command.addressee or visit.settings.bot).lower() != visit.settings.bot.lower():
+    if command and (command.addressee or turn.settings.bot).lower() != turn.settings.bot.lower():
         return Outcome(admitted=False)
-    if visit.in_group and not command and not _was_saved(visit, message):
+    if turn.in_group and not command and not _was_saved(turn, message):
         return Outcome(admitted=False)
-    is_person_alone = not (visit.in_group or visit.user.is_bot)
+    is_person_alone = not (turn.in_group or turn.user.is_bot)
     if command and command.name == "start" and is_person_alone:
-        return _pair(visit, message, command.argument)
+        return _pair(turn, message, command.argument)
     return None
 
 
-def _pair(visit: Visit, message: Message, code: str) -> Outcome | None:
-    if not pairing.accepts(visit.settings, code):
+def _pair(turn: Turn, message: Message, code: str) -> Outcome | None:
+    if not pairing.accepts(turn.settings, code):
         return None
-    with settings.changing(visit.home) as visit.settings:
-        visit.settings.pairing = None
-        visit.settings.owner = str(visit.user.id)
-        visit.settings.owner_name = incoming.name_of(visit.user)
-        visit.settings.allowed.pop(visit.settings.owner, None)
+    with settings.changing(turn.home) as turn.settings:
+        turn.settings.pairing = None
+        turn.settings.owner = str(turn.user.id)
+        turn.settings.owner_name = incoming.name_of(turn.user)
+        turn.settings.allowed.pop(turn.settings.owner, None)
     menu = [(name, summary) for name, (_, summary) in _COMMANDS.items() if summary]
-    greeting = visit.say("Paired. You own this bot.") + _help(visit, message, "")
-    return Outcome([*greeting, replies.menu(visit.chat.id, menu)])
+    greeting = turn.say("Paired. You own this bot.") + _help(turn, message, "")
+    return Outcome([*greeting, replies.menu(turn.chat.id, menu)])
 
 
-def _strangers(visit: Visit, message: Message | None) -> dict[str, str]:
+def _strangers(turn: Turn, message: Message | None) -> dict[str, str]:
     """Whichever of the sender and the chat is not allowed."""
     if message and message.sender_chat:  # all who post as a chat share one user id
         return {str(message.sender_chat.id): incoming.name_of(message.sender_chat)}
     command = message and incoming.command_of(message)
-    if visit.by_owner and command and command.name == "allow":
+    if turn.by_owner and command and command.name == "allow":
         return {}
-    parties = (visit.user, visit.chat) if visit.in_group else (visit.user,)
+    parties = (turn.user, turn.chat) if turn.in_group else (turn.user,)
     return {
-        str(who.id): incoming.name_of(who) for who in parties if not visit.settings.knows(who.id)
+        str(who.id): incoming.name_of(who) for who in parties if not turn.settings.knows(who.id)
     }
 
 
 def _answers(
-    visit: Visit, press: CallbackQuery | None, message: Message | None, *, edited: bool
+    turn: Turn, press: CallbackQuery | None, message: Message | None, *, edited: bool
 ) -> list[Reply]:
     try:
         if press:
             action, _, subject = (press.data or "").partition(":")
             if action not in _BUTTONS:
                 raise Refused("that button no longer works")
-            return _BUTTONS[action](visit, press, subject)
+            return _BUTTONS[action](turn, press, subject)
         assert message
-        return _answer_message(visit, message, edited=edited)
+        return _answer_message(turn, message, edited=edited)
     except (recording.NotSaved, OSError):
         raise
     except EngramError as error:
-        text = without_secrets(str(error if isinstance(error, Refused) else visit.discreet(error)))
-        if visit.user.is_bot:
-            log.warning("refused %s: %s", incoming.name_of(visit.user), text)
+        text = without_secrets(str(error if isinstance(error, Refused) else turn.discreet(error)))
+        if turn.user.is_bot:
+            log.warning("refused %s: %s", incoming.name_of(turn.user), text)
     except Exception:  # trying again would fail again, and hold up every later message
-        log.exception("update %s could not be handled", visit.update)
+        log.exception("update %s could not be handled", turn.update)
         text = "that failed, and may not have been saved; the bot's log has the cause"
     text = f"{text[:1].upper()}{text[1:].rstrip('.')}."
-    return [replies.toast(press, text)] if press else visit.say(text)
+    return [replies.toast(press, text)] if press else turn.say(text)
 
 
-def _answer_message(visit: Visit, message: Message, *, edited: bool) -> list[Reply]:
+def _answer_message(turn: Turn, message: Message, *, edited: bool) -> list[Reply]:
     command = incoming.command_of(message)
     if command is None:
-        if (answered := reviewing.answer_question(visit, message)) is not None:
+        if (answered := reviewing.answer_question(turn, message)) is not None:
             return answered
-        return [] if incoming.is_notice(message) else recording.note(visit, message)
-    if (edited or visit.user.is_bot) and command.name not in _WRITING_COMMANDS:
-        if edited and (not visit.in_group or _was_saved(visit, message)):
+        return [] if incoming.is_notice(message) else recording.note(turn, message)
+    if (edited or turn.user.is_bot) and command.name not in _WRITING_COMMANDS:
+        if edited and (not turn.in_group or _was_saved(turn, message)):
             raise Refused("nothing was saved or changed: an edit runs only /decide and /todo")
         return []
-    if visit.in_group and command.name in _WRITING_COMMANDS and spans.is_long(message):
-        visit.remarks.append(_MAYBE_SPLIT)
+    if turn.in_group and command.name in _WRITING_COMMANDS and spans.is_long(message):
+        turn.remarks.append(_MAYBE_SPLIT)
     if command.name in _COMMANDS:
-        return _COMMANDS[command.name][0](visit, message, command.argument.strip())
-    if visit.in_group and not command.addressee:
+        return _COMMANDS[command.name][0](turn, message, command.argument.strip())
+    if turn.in_group and not command.addressee:
         return []  # it may be another bot's
     raise Refused(f"there is no command /{command.name[:40]}, and nothing was saved; see /help")
 
 
-def _was_saved(visit: Visit, message: Message) -> bool:
+def _was_saved(turn: Turn, message: Message) -> bool:
     """An edit of a message that /decide recorded counts, even in a group."""
-    memory = recording.memory_of(visit, message)
-    return bool(message.edit_date and receipts.load(visit.home, memory))
+    memory = recording.memory_of(turn, message)
+    return bool(message.edit_date and receipts.load(turn.home, memory))

@@ -10,39 +10,39 @@ from buffer.phrases import plural
 from buffer.wire import Json
 from emitters.telegram import incoming, receipts, recording, replies
 from emitters.telegram.replies import Buttons, Reply
-from emitters.telegram.visit import UNSEEN, Visit
+from emitters.telegram.turn import UNSEEN, Turn
 
 
-def forget(visit: Visit, message: Message, argument: str) -> list[Reply]:
+def forget(turn: Turn, message: Message, argument: str) -> list[Reply]:
     if not argument and (target := incoming.replied_to(message)):
-        receipt = receipts.load(visit.home, recording.memory_of(visit, target))
+        receipt = receipts.load(turn.home, recording.memory_of(turn, target))
         argument = receipt.version if receipt else ""
     if not argument:
         raise Refused("write /forget and an id, or send /forget in reply to a saved message")
-    answer = visit.ask("forget", {"id": visit.memory(argument)["id"]})
-    return visit.say(*_forgotten(visit, answer))
+    answer = turn.ask("forget", {"id": turn.memory(argument)["id"]})
+    return turn.say(*_forgotten(turn, answer))
 
 
-def undo(visit: Visit, press: CallbackQuery, memory: str) -> list[Reply]:
+def undo(turn: Turn, press: CallbackQuery, memory: str) -> list[Reply]:
     """A client can send any data with a press, so the receipt says who may undo what."""
-    receipt = receipts.load(visit.home, memory) if is_id(memory) else None
-    if receipt is None or receipt.chat != visit.chat.id:
+    receipt = receipts.load(turn.home, memory) if is_id(memory) else None
+    if receipt is None or receipt.chat != turn.chat.id:
         raise NotFound(UNSEEN)
-    if not visit.by_owner and receipt.recorder != visit.user.id:
+    if not turn.by_owner and receipt.recorder != turn.user.id:
         raise Forbidden("only the owner or whoever saved it can undo that")
-    return replies.rewrite(press, *_forgotten(visit, visit.ask("forget", {"id": receipt.version})))
+    return replies.rewrite(press, *_forgotten(turn, turn.ask("forget", {"id": receipt.version})))
 
 
-def restore(visit: Visit, press: CallbackQuery, version: str) -> list[Reply]:
-    visit.require_owner()
-    answer = visit.ask("restore", {"id": version})
+def restore(turn: Turn, press: CallbackQuery, version: str) -> list[Reply]:
+    turn.require_owner()
+    answer = turn.ask("restore", {"id": version})
     return replies.rewrite(press, _done("Restored", answer))
 
 
-def _forgotten(visit: Visit, answer: Json) -> tuple[str, Buttons]:
+def _forgotten(turn: Turn, answer: Json) -> tuple[str, Buttons]:
     if answer["status"] == "proposed":
         return f"Proposed to forget {answer['id'][:8]}: {answer['note']}.", {}
-    button = {"Restore": f"restore:{answer['id']}"} if visit.by_owner else {}
+    button = {"Restore": f"restore:{answer['id']}"} if turn.by_owner else {}
     return _done("Forgot", answer), button
 
 

@@ -21,7 +21,7 @@ from emitters.emit import due_clause
 from emitters.telegram import incoming, receipts, settings, spans
 from emitters.telegram.receipts import Receipt
 from emitters.telegram.replies import Buttons, Reply
-from emitters.telegram.visit import Visit
+from emitters.telegram.turn import Turn
 
 _PATIENCE_SECONDS = 5  # a phone can wait for the daemon's answer, where a prompt cannot
 _BUFFERED = "Buffered: the daemon is not answering. It is safe on disk, and will be filed later."
@@ -32,97 +32,97 @@ class NotSaved(Exception):
     """Neither the daemon nor the spool took it, so its update must stay with Telegram."""
 
 
-def memory_of(visit: Visit, message: Message, piece: int = 0) -> str:
-    return key_id(None, _key_of(visit, message, piece))
+def memory_of(turn: Turn, message: Message, piece: int = 0) -> str:
+    return key_id(None, _key_of(turn, message, piece))
 
 
-def note(visit: Visit, message: Message) -> list[Reply]:
+def note(turn: Turn, message: Message) -> list[Reply]:
     """A new message in a private chat, or an edit of any that was saved."""
     if not incoming.text_of(message).strip():
-        if _receipt(visit, message).version:
-            visit.remarks.append("Its earlier text stays; reply /forget to hide that.")
+        if _receipt(turn, message).version:
+            turn.remarks.append("Its earlier text stays; reply /forget to hide that.")
         raise Refused("nothing was saved: Engram keeps text and captions only")
-    return _record(visit, message, _receipt(visit, message), cause=message)
+    return _record(turn, message, _receipt(turn, message), cause=message)
 
 
-def decide(visit: Visit, message: Message, argument: str) -> list[Reply]:
+def decide(turn: Turn, message: Message, argument: str) -> list[Reply]:
     if any(not word.startswith("#") for word in argument.split()):
-        receipt = replace(_receipt(visit, message), kind="decision")
+        receipt = replace(_receipt(turn, message), kind="decision")
         remarks = [_NOT_THE_QUOTED] if incoming.replied_to(message) else []
-        return _record(visit, message, receipt, message, remarks)
+        return _record(turn, message, receipt, message, remarks)
     if (target := incoming.replied_to(message)) is None:
         raise Refused("write /decide and the decision, or send /decide in reply to a message")
-    if visit.is_the_bots(target):
+    if turn.is_the_bots(target):
         raise Refused("that message is the bot's own; reply to the one that holds the decision")
     if not incoming.text_of(target).strip():
         raise Refused("that message has no text")
-    target, receipt = spans.continued(visit, target), _receipt(visit, target)
-    tags = receipt.tags + incoming.tags_of(message, _public(visit, argument))
-    return _record(visit, target, replace(receipt, kind="decision", tags=tags), cause=message)
+    target, receipt = spans.continued(turn, target), _receipt(turn, target)
+    tags = receipt.tags + incoming.tags_of(message, _public(turn, argument))
+    return _record(turn, target, replace(receipt, kind="decision", tags=tags), cause=message)
 
 
-def tasks(visit: Visit, message: Message, argument: str) -> list[Reply]:
+def tasks(turn: Turn, message: Message, argument: str) -> list[Reply]:
     """Dates count from when the message was written, however late it arrives."""
-    text, written = settings.without_token(argument, visit.token), message.date.timestamp()
+    text, written = settings.without_token(argument, turn.token), message.date.timestamp()
     pieces, remarks = freetext.memories_in(
         text, written, zone=zones.local_name(), default_kind="task"
     )
-    receipt = _receipt(visit, message)
-    drafts = {n: _draft(visit, message, receipt, each, n) for n, each in enumerate(pieces)}
+    receipt = _receipt(turn, message)
+    drafts = {n: _draft(turn, message, receipt, each, n) for n, each in enumerate(pieces)}
     changed = {
         n: event
         for n, event in drafts.items()
-        if not message.edit_date or _is_news(visit, message, event, n)
+        if not message.edit_date or _is_news(turn, message, event, n)
     }
-    results = _stored(visit, list(changed.values()), message)
+    results = _stored(turn, list(changed.values()), message)
     lines: list[str] = []
     rows: list[Buttons] = []
     for (n, event), result in zip(changed.items(), results, strict=True):
-        kind, memory = pieces[n]["kind"], memory_of(visit, message, n)
-        words = one_line(_public(visit, pieces[n]["text"]), 60)
+        kind, memory = pieces[n]["kind"], memory_of(turn, message, n)
+        words = one_line(_public(turn, pieces[n]["text"]), 60)
         if "note" in result:
             lines.append(f"Not saved: {words} ({_reason(result)}).")
             continue
         kept = replace(receipt, kind=kind, version=result["id"], digest=_digest(event))
-        receipts.save(visit.home, memory, kept)
+        receipts.save(turn.home, memory, kept)
         due = due_clause(dates_of(event["body"]))
         lines.append(f"Saved {kind} {_named(result)}: {words}{due}")
         rows.append({f"Undo: {one_line(words, 40)}": f"undo:{memory}"})
-    lines += _forget_pieces(visit, message, first=len(pieces))
-    return visit.say("\n".join([*lines, *remarks, *_warnings(results)]), *rows) if lines else []
+    lines += _forget_pieces(turn, message, first=len(pieces))
+    return turn.say("\n".join([*lines, *remarks, *_warnings(results)]), *rows) if lines else []
 
 
 def _record(
-    visit: Visit, message: Message, receipt: Receipt, cause: Message, remarks: Sequence[str] = ()
+    turn: Turn, message: Message, receipt: Receipt, cause: Message, remarks: Sequence[str] = ()
 ) -> list[Reply]:
     command = incoming.command_of(message)
     text = command.argument if command and command.name == "decide" else incoming.text_of(message)
-    fields = {"text": settings.without_token(text, visit.token), "kind": receipt.kind}
-    event = _draft(visit, message, receipt, fields)
-    if cause.edit_date and not _is_news(visit, message, event):
+    fields = {"text": settings.without_token(text, turn.token), "kind": receipt.kind}
+    event = _draft(turn, message, receipt, fields)
+    if cause.edit_date and not _is_news(turn, message, event):
         return []
-    (result,) = _stored(visit, [event], cause)
+    (result,) = _stored(turn, [event], cause)
     if result.get("proposed"):
-        return visit.say(f"Proposed {result['id'][:8]}: {result['note']}.")
+        return turn.say(f"Proposed {result['id'][:8]}: {result['note']}.")
     if "note" in result:  # it was forgotten, rejected or purged
-        return visit.say(f"Not saved: {_reason(result)}. Send it as a new message.")
+        return turn.say(f"Not saved: {_reason(result)}. Send it as a new message.")
     is_edit = bool(receipt.version and message is cause and message.edit_date)
     if result["status"] == "duplicate" and receipt.version:
-        return visit.say(f"Saved already, as {result['id'][:8]}.")
-    memory = memory_of(visit, message)
-    receipts.save(visit.home, memory, replace(receipt, version=result["id"], digest=_digest(event)))
-    dropped = _forget_pieces(visit, message, first=1)
+        return turn.say(f"Saved already, as {result['id'][:8]}.")
+    memory = memory_of(turn, message)
+    receipts.save(turn.home, memory, replace(receipt, version=result["id"], digest=_digest(event)))
+    dropped = _forget_pieces(turn, message, first=1)
     if incoming.holds_media(message):
-        visit.remarks.append("Only its text is kept.")
+        turn.remarks.append("Only its text is kept.")
     source = f", as evidence from {incoming.author_of(message)}" * (result["trust"] == EVIDENCE)
     headline = f"{'Updated' if is_edit else 'Saved'} {receipt.kind} {_named(result)}{source}."
     button = {"Forget" if is_edit else "Undo": f"undo:{memory}"}
-    return visit.say("\n".join([headline, *dropped, *remarks, *_warnings([result])]), button)
+    return turn.say("\n".join([headline, *dropped, *remarks, *_warnings([result])]), button)
 
 
-def _is_news(visit: Visit, message: Message, event: Json, piece: int = 0) -> bool:
+def _is_news(turn: Turn, message: Message, event: Json, piece: int = 0) -> bool:
     """Telegram also reports edits that change no word. Saving one would undo later corrections."""
-    earlier = receipts.load(visit.home, memory_of(visit, message, piece))
+    earlier = receipts.load(turn.home, memory_of(turn, message, piece))
     return not (earlier and earlier.digest == _digest(event))
 
 
@@ -131,52 +131,52 @@ def _digest(event: Json) -> str:
     return key_id(body["key"], repr([body.get(name) for name in ("kind", "text", "tags", "data")]))
 
 
-def _forget_pieces(visit: Visit, message: Message, first: int) -> list[str]:
+def _forget_pieces(turn: Turn, message: Message, first: int) -> list[str]:
     """The tasks that an edit took out of a /todo. Gives a line on each."""
     lines = []
     for piece in count(first):
-        memory = memory_of(visit, message, piece)
-        if (receipt := receipts.load(visit.home, memory)) is None:
+        memory = memory_of(turn, message, piece)
+        if (receipt := receipts.load(turn.home, memory)) is None:
             break
-        answer = visit.ask("forget", {"id": receipt.version})
-        receipts.remove(visit.home, memory)
+        answer = turn.ask("forget", {"id": receipt.version})
+        receipts.remove(turn.home, memory)
         verb = "Proposed to forget" if answer["status"] == "proposed" else "Forgot"
         lines.append(f"{verb} {receipt.kind} {answer['id'][:8]}.")
     return lines
 
 
-def _receipt(visit: Visit, message: Message) -> Receipt:
-    earlier = receipts.load(visit.home, memory_of(visit, message))
-    return earlier or Receipt(visit.chat.id, visit.user.id, visit.project)
+def _receipt(turn: Turn, message: Message) -> Receipt:
+    earlier = receipts.load(turn.home, memory_of(turn, message))
+    return earlier or Receipt(turn.chat.id, turn.user.id, turn.project)
 
 
-def _key_of(visit: Visit, message: Message, piece: int) -> str:
+def _key_of(turn: Turn, message: Message, piece: int) -> str:
     """Message ids count up for each bot and chat. Hashed, so that the policy never masks one."""
-    return "tg/" + key_id(visit.bot_id, f"{message.chat.id}/{message.message_id}/{piece}")
+    return "tg/" + key_id(turn.bot_id, f"{message.chat.id}/{message.message_id}/{piece}")
 
 
-def _draft(visit: Visit, message: Message, receipt: Receipt, fields: Json, piece: int = 0) -> Json:
+def _draft(turn: Turn, message: Message, receipt: Receipt, fields: Json, piece: int = 0) -> Json:
     """Confirmed takes both the owner's words and the owner's wish to keep them."""
     confirmed = (
-        visit.by_owner
-        and receipt.recorder == visit.user.id
-        and message.from_user == visit.user
+        turn.by_owner
+        and receipt.recorder == turn.user.id
+        and message.from_user == turn.user
         and incoming.is_own_words(message)
     )
-    public = _public(visit, fields["text"])
+    public = _public(turn, fields["text"])
     forwarder = incoming.name_of(message.from_user) if message.forward_origin else None
     provenance = {
         "project": receipt.project,
         "tags": list(dict.fromkeys(incoming.tags_of(message, public) + receipt.tags))[:MAX_TAGS],
-        "thread": visit.thread,
-        "key": _key_of(visit, message, piece),
+        "thread": turn.thread,
+        "key": _key_of(turn, message, piece),
         "at": message.date.timestamp(),
         "data": fields.get("data", {})
         | {"links": incoming.links_of(message, public) or None, "forwarded_by": forwarder},
     }
     return draft(
         fields | provenance,
-        visit.home,
+        turn.home,
         source="telegram",
         agent=PERSON if confirmed else incoming.author_of(message),
         trust=CONFIRMED if confirmed else EVIDENCE,
@@ -184,20 +184,20 @@ def _draft(visit: Visit, message: Message, receipt: Receipt, fields: Json, piece
     )
 
 
-def _stored(visit: Visit, events: Sequence[Json], cause: Message) -> list[Json]:
+def _stored(turn: Turn, events: Sequence[Json], cause: Message) -> list[Json]:
     """The safe save, under the ids that a redelivery of `cause` would be given again."""
-    update = f"{visit.update}/{cause.message_id}/{cause.edit_date}"
+    update = f"{turn.update}/{cause.message_id}/{cause.edit_date}"
     drafts = [event | {"id": key_id(event["body"]["key"], update)} for event in events]
     try:
-        return save(visit.home, drafts, patience=_PATIENCE_SECONDS)
+        return save(turn.home, drafts, patience=_PATIENCE_SECONDS)
     except Refused as refusal:
-        raise Refused(f"nothing was saved: {visit.discreet(refusal)}") from None
+        raise Refused(f"nothing was saved: {turn.discreet(refusal)}") from None
     except EngramError as error:
         raise NotSaved(str(error)) from error
 
 
-def _public(visit: Visit, text: str) -> str:
-    return policy.mask(settings.without_token(text, visit.token))[0]
+def _public(turn: Turn, text: str) -> str:
+    return policy.mask(settings.without_token(text, turn.token))[0]
 
 
 def _named(result: Json) -> str:

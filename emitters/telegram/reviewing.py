@@ -13,7 +13,7 @@ from buffer.phrases import REMOVALS
 from buffer.wire import Json
 from emitters.telegram import incoming, replies, settings
 from emitters.telegram.replies import Reply
-from emitters.telegram.visit import Visit
+from emitters.telegram.turn import Turn
 
 _REASONS = {
     "new": "{} wrote this.",
@@ -31,33 +31,33 @@ _LONGEST_DIFF = 3000
 _WITH_REASON = re.compile(r"(.*)\nwhy:([^\n]*)", re.DOTALL | re.IGNORECASE)
 
 
-def review(visit: Visit, message: Message, argument: str) -> list[Reply]:
-    visit.require_owner(alone=True)
-    return _next_item(visit, 0)
+def review(turn: Turn, message: Message, argument: str) -> list[Reply]:
+    turn.require_owner(alone=True)
+    return _next_item(turn, 0)
 
 
-def rule(visit: Visit, press: CallbackQuery, subject: str) -> list[Reply]:
+def rule(turn: Turn, press: CallbackQuery, subject: str) -> list[Reply]:
     """`subject` is the ruling, the item's id, and how many items were skipped."""
-    visit.require_owner(alone=True)
+    turn.require_owner(alone=True)
     if not (match := re.fullmatch(r"(confirm|reject|overrule|edit|skip):(\w+):(\d+)", subject)):
         raise Refused("that button no longer works")
     ruling, item, skipped = match[1], match[2], int(match[3])
     if ruling == "edit":
-        return [replies.toast(press), *visit.prompt(_NEW_TEXT.format(f"{item}:{skipped}"))]
+        return [replies.toast(press), *turn.prompt(_NEW_TEXT.format(f"{item}:{skipped}"))]
     if ruling == "skip":
-        return replies.rewrite(press, f"Skipped {item[:8]}.") + _next_item(visit, skipped + 1)
-    answer = visit.ask("confirm" if ruling == "confirm" else "reject", {"id": item})
+        return replies.rewrite(press, f"Skipped {item[:8]}.") + _next_item(turn, skipped + 1)
+    answer = turn.ask("confirm" if ruling == "confirm" else "reject", {"id": item})
     settled = replies.rewrite(press, f"{answer['status'].capitalize()} {answer['id'][:8]}.")
-    following = _next_item(visit, skipped)
+    following = _next_item(turn, skipped)
     if ruling == "overrule":
-        return settled + following + visit.prompt(_WHY.format(item))
+        return settled + following + turn.prompt(_WHY.format(item))
     return settled + following
 
 
-def answer_question(visit: Visit, message: Message) -> list[Reply] | None:
+def answer_question(turn: Turn, message: Message) -> list[Reply] | None:
     """None unless the message is a reply to one of the review's questions."""
     question = message.reply_to_message
-    if visit.sealed or not (question and question.text and visit.is_the_bots(question)):
+    if turn.sealed or not (question and question.text and turn.is_the_bots(question)):
         return None
     subject = question.text.rpartition("\n")[2]
     if question.text not in (_WHY.format(subject), _NEW_TEXT.format(subject)):
@@ -65,24 +65,24 @@ def answer_question(visit: Visit, message: Message) -> list[Reply] | None:
     item, _, skipped = subject.partition(":")
     if message.edit_date or not incoming.is_own_words(message):
         raise Refused("nothing was changed: answer with a new message, in your own words")
-    text = settings.without_token(incoming.text_of(message), visit.token).strip()
+    text = settings.without_token(incoming.text_of(message), turn.token).strip()
     if not text:
         raise Refused("nothing was changed: answer with text")
     if question.text == _WHY.format(subject):
-        ruling = visit.ask("reject", {"id": item, "why": text})["ruling"]
-        return visit.say(f"Kept your reason as {ruling[:8]}.")
+        ruling = turn.ask("reject", {"id": item, "why": text})["ruling"]
+        return turn.say(f"Kept your reason as {ruling[:8]}.")
     match = _WITH_REASON.fullmatch(text)
     change = {"text": match[1], "why": match[2]} if match else {"text": text}
-    amended = visit.ask("amend", {"id": item} | change)
-    following = _next_item(visit, int(skipped))
-    return visit.say(f"Amended, and confirmed as {amended['id'][:8]}.") + following
+    amended = turn.ask("amend", {"id": item} | change)
+    following = _next_item(turn, int(skipped))
+    return turn.say(f"Amended, and confirmed as {amended['id'][:8]}.") + following
 
 
-def _next_item(visit: Visit, skipped: int) -> list[Reply]:
-    queue = visit.ask("review", {"limit": 1, "offset": skipped})
+def _next_item(turn: Turn, skipped: int) -> list[Reply]:
+    queue = turn.ask("review", {"limit": 1, "offset": skipped})
     if not queue["items"]:
         text = f"{queue['total']} still waiting; /review starts again." if queue["total"] else ""
-        return visit.say("\n".join([text or "Nothing awaits review.", *queue["notices"]]))
+        return turn.say("\n".join([text or "Nothing awaits review.", *queue["notices"]]))
     item = queue["items"][0]
     shows_changes = item["against"] or item["reason"] == "redact"
     parts = [
@@ -103,7 +103,7 @@ def _next_item(visit: Visit, skipped: int) -> list[Reply]:
     buttons = {
         label: f"rule:{ruling}:{item['id']}:{skipped}" for label, ruling in _rulings(item).items()
     }
-    return visit.say("\n\n".join(parts), buttons)
+    return turn.say("\n\n".join(parts), buttons)
 
 
 def _changes(diff: list[Json]) -> str:

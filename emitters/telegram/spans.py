@@ -15,7 +15,7 @@ from buffer.events import key_id
 from buffer.policy.private import public_part
 from emitters.telegram import files, incoming, plain
 from emitters.telegram.plain import CLOSE, OPEN, TAGS
-from emitters.telegram.visit import Visit
+from emitters.telegram.turn import Turn
 
 # Apps cut where they like, but of two neighbouring parts one fills about half of the limit.
 _LONG_TEXT, _LONG_CAPTION = 2000, 500
@@ -51,13 +51,13 @@ def is_long(message: Message) -> bool:
     )
 
 
-def continued(visit: Visit, message: Message) -> Message:
+def continued(turn: Turn, message: Message) -> Message:
     """The message with the spans that earlier parts left open. It notes those that it leaves."""
     text, command = incoming.text_of(message), incoming.command_of(message)
     if not (text and message.from_user) or (command and not command.argument):
         return message
-    sender = key_id(visit.bot_id, f"{visit.place}/{message.from_user.id}")
-    path = files.path_of(visit.home, "spans", f"{sender}.json")
+    sender = key_id(turn.bot_id, f"{turn.place}/{message.from_user.id}")
+    path = files.path_of(turn.home, "spans", f"{sender}.json")
     parts = files.read(path, _Parts) or _Parts()
     earlier = [number for number in parts.by_id if int(number) < message.message_id]
     previous = parts.by_id[max(earlier, key=int)] if earlier else None
@@ -78,9 +78,9 @@ def continued(visit: Visit, message: Message) -> Message:
         parts.by_id[str(message.message_id)] = part
         files.write(path, parts)
     if reopening:
-        visit.remarks.append(_CONTINUED)
+        turn.remarks.append(_CONTINUED)
     if part.depth and part.is_long:
-        visit.remarks.append(_LEFT_OPEN)
+        turn.remarks.append(_LEFT_OPEN)
     return (
         Message.de_json(plain.inserted(message.to_dict(), 0, reopening)) if reopening else message
     )

@@ -12,10 +12,10 @@ from buffer.errors import EngramError, Forbidden
 from engram.net.exchange import Handler
 from engram.net.guard import same_origin
 from engram.service.worker import describe, logger
+from engram.web.page_request import VISIT, PageRequest
 from engram.web.pages import activity, audit, changes, cycles, health, memories, memory, review
 from engram.web.rendering import render
 from engram.web.sessions import SESSION_SECONDS, Sessions, matches
-from engram.web.visit import VISIT, Visit
 
 if TYPE_CHECKING:
     from engram.service.core import Service
@@ -85,7 +85,7 @@ def _signed_in(service: Service, sessions: Sessions) -> Middleware:
             return await handler(request)
         if not (session := sessions.find(path, request.cookies.get(_COOKIE, ""))):
             return await _signed_out(request)
-        request[VISIT] = Visit(service, session, request)
+        request[VISIT] = PageRequest(service, session, request)
         if request.method == "POST" and not matches(
             str((await request.post()).get("csrf")), session.csrf
         ):

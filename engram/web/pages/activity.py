@@ -6,7 +6,7 @@ from aiohttp import web
 
 from buffer.errors import Refused
 from engram.web.chart import chart
-from engram.web.visit import VISIT
+from engram.web.page_request import VISIT
 
 _SPANS = {"week": (7, 1), "month": (30, 1), "quarter": (13, 7), "year": (52, 7)}  # periods, days
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from aiohttp import web
 
-from engram.web.visit import VISIT
+from engram.web.page_request import VISIT
 
 _TRACES = 25
 

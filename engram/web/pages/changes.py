@@ -5,7 +5,7 @@ from __future__ import annotations
 from aiohttp import web
 
 from buffer.errors import Forbidden, NotFound
-from engram.web.visit import VISIT
+from engram.web.page_request import VISIT
 
 _OPERATIONS = ("confirm", "reject", "amend", "forget", "restore", "feedback")
 _FIELDS = ("id", "text", "why", "vote")

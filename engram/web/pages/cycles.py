@@ -8,7 +8,7 @@ from aiohttp import web
 
 from buffer import cycles
 from buffer.cycles.cycle_folder import LIVE
-from engram.web.visit import VISIT
+from engram.web.page_request import VISIT
 
 _MOST_ROWS = 100
 

@@ -6,7 +6,7 @@ from aiohttp import web
 
 from buffer.errors import Refused
 from buffer.observation import KINDS
-from engram.web.visit import GLANCE_HEADER, VISIT
+from engram.web.page_request import GLANCE_HEADER, VISIT
 
 _FILTERS = ("project", "kind", "agent", "tag", "source", "thread", "since", "until", "as_of")
 _HITS, _PAGE = 20, 50

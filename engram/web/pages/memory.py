@@ -9,7 +9,7 @@ from aiohttp import web
 from buffer.wire import Json
 from engram.features.review.review_queue import diff
 from engram.store.lineage import CURRENT, ERASED, PROPOSED, REJECTED
-from engram.web.visit import VISIT
+from engram.web.page_request import VISIT
 
 _STEPS, _DIFFS, _TRACES = 100, 5, 20
 _NEVER_A_BASE = (ERASED, PROPOSED, REJECTED)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 GLANCE_HEADER = "Engram-Glance"
 
 
-class Visit:
+class PageRequest:
     def __init__(self, service: Service, session: Session, request: web.Request) -> None:
         self.service = service
         self.session = session
@@ -60,4 +60,4 @@ class Visit:
         )
 
 
-VISIT = web.RequestKey("visit", Visit)
+VISIT = web.RequestKey("visit", PageRequest)

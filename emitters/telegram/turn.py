@@ -20,7 +20,7 @@ UNSEEN = "no memory here has that id"
 
 
 @dataclass
-class Visit:
+class Turn:
     home: Home
     settings: Settings
     token: str
