@@ -9,6 +9,8 @@ from datetime import date
 from typing import Any, Literal, NotRequired, TypedDict, Unpack, cast
 
 from buffer import caller, cycles
+from buffer.api.filters import Filters
+from buffer.api.status import HomeStatus
 from buffer.errors import Refused
 from buffer.home import Home
 from buffer.observation import draft
@@ -155,7 +157,7 @@ class Engram:
         """Wait until everything written so far can be found, by words and by meaning."""
         connection.call(self.home, "drain", timeout=None)
 
-    def status(self) -> dict[str, Any]:
+    def status(self) -> HomeStatus:
         return connection.status(self.home)
 
     def snapshot(self, *, fresh: bool = False) -> dict[str, Any]:
@@ -179,7 +181,9 @@ class Engram:
 
     def _query(self, name: str, params: Mapping[str, Any]) -> dict[str, Any]:
         asking = {"here": self._here(), "asker": self._agent}
-        return connection.query(self.home, name, connection.as_meant_here(_plain(params)) | asking)
+        return connection.query(
+            self.home, name, connection.as_meant_here(Filters(**_plain(params))).params | asking
+        )
 
     def _call(self, operation: str, memory_id: str) -> dict[str, Any]:
         return connection.call(self.home, operation, {"id": memory_id, "asker": self._agent})

@@ -12,11 +12,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TypeVar
 
-    from buffer.api.request import Remarks, Request
+    from buffer.api.request import Parameters, Remarks, Request
+    from buffer.api.status import HomeStatus
     from buffer.home import Home
     from buffer.wire import Json
 
     A = TypeVar("A")
+    P = TypeVar("P", bound=Parameters)
     Read = TypeVar("Read", bound=Remarks)
 
 _READ_TIMEOUT = 15
@@ -51,15 +53,24 @@ def query(home: Home, name: str, params: Json, *, person: bool = False) -> Json:
         return offline.answer(home, ROUTES[name](**params), str(error), person=person)
 
 
-def as_meant_here(filters: Json) -> Json:
-    """With paths and times made absolute, since the daemon has its own folder and time zone."""
-    times = {
-        name: clock.parse_time(filters[name], end_of_day=name != "since")
+def as_meant_here(request: P) -> P:
+    """With paths and times made absolute, since the daemon has its own folder and time zone.
+
+    A request that takes the caller's `zone` keeps its times as they were typed.
+    """
+    given = {name: value for name, value in request.params.items() if value}
+    absolute = {
+        name: clock.parse_time(given[name], end_of_day=name != "since")
         for name in ("since", "until", "as_of")
-        if filters.get(name)
+        if name in given and "zone" not in request.fields
     }
-    project = filters.get("project")
-    return filters | times | ({"project": absolute_project(project)} if project else {})
+    if "project" in given:
+        absolute["project"] = absolute_project(given["project"])
+    if "folder" in given:
+        from buffer.capture import readable
+
+        absolute["folder"] = readable(os.path.realpath(os.path.expanduser(given["folder"])))
+    return request.but(**absolute)
 
 
 def absolute_project(typed: str) -> str:
@@ -67,10 +78,12 @@ def absolute_project(typed: str) -> str:
     return os.path.abspath(os.path.expanduser(typed)) if "ref" in typed_place(typed) else typed
 
 
-def status(home: Home) -> Json:
+def status(home: Home) -> HomeStatus:
     """Never starts the daemon."""
+    from buffer.api.upkeep import Status
+
     try:
-        return client.call(home, "status", timeout=3)
+        return client.ask(home, Status(), timeout=3)
     except Unavailable as error:
         import engram.features.every  # noqa: F401
         from engram.service.health import status_from_files

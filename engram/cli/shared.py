@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 
 from buffer import caller
+from buffer.api.filters import Filters
 from buffer.cli.command import JSON, Option, parse_pairs
 from buffer.cli.terminal import print_json, printable, warn
 from buffer.errors import Refused, UsageError
@@ -44,7 +45,10 @@ def filter_params(args: Json) -> Json:
         raise UsageError("give --project or --all-projects, not both")
     if args["data"]:
         params["data"] = parse_pairs(args["data"])
-    return connection.as_meant_here(params) | {"here": current_place(), "limit": args.get("limit")}
+    return connection.as_meant_here(Filters(**params)).params | {
+        "here": current_place(),
+        "limit": args.get("limit"),
+    }
 
 
 def target_params(args: Json) -> Json:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from buffer.api.filters import Filters
 from buffer.cycles import CYCLE_VARIABLE
 from buffer.home import Home
 from buffer.observation import draft
@@ -36,4 +37,4 @@ class LocalCall(Call):
         params = params | {"asker": self.agent, "here": self.here}
         if "ref" in (place := typed_place(params.get("project", "").strip())):
             params |= {"project": "", "here": place}
-        return params | connection.as_meant_here({"since": params.get("since")})
+        return params | connection.as_meant_here(Filters(since=params.get("since"))).params
