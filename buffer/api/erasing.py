@@ -58,6 +58,7 @@ class Preview(TypedDict, total=False):
     projects: dict[str, int]
     sample: list[Memory]
     through: int
+    whole_project: str | None
 
 
 class Matches(Matching, Naming, Request[Preview]):

@@ -14,13 +14,13 @@ import engram.features.distil.operations
 import engram.features.erasing.bulk
 import engram.features.erasing.expiry
 import engram.features.erasing.forgetting
-import engram.features.erasing.leftovers
 import engram.features.erasing.redact
 import engram.features.projects.queries
 import engram.features.reading.queries
 import engram.features.review.feedback
 import engram.features.review.rulings
 import engram.features.scanning.capture
+import engram.features.scanning.clearing
 import engram.features.scanning.documents
 import engram.features.scanning.operations
 import engram.features.scanning.shell_history

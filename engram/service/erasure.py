@@ -69,16 +69,14 @@ async def erase_what_is_due(service: Service) -> None:
         ids = {id_ for (id_,) in await log.rows(_ERASED_VERSIONS, done)}
     texts = {body["text"] for body in bodies if "text" in body}
     names = {name for body in bodies for name in body.get(purged_projects.NAMES, ())}
-    await asyncio.to_thread(_clear_spool, home, Erasure(ids, texts), names)
-    if names:
-        await asyncio.to_thread(purged_projects.clear_notes, home, names)
+    await asyncio.to_thread(_clear_spool, home, Erasure(ids, texts, names))
     await _catch_up_index(service)
     await service.indexer.write(Projection.wipe_free_space)
     await service.indexer.read(lambda reader: reader.searcher.refresh())
     await _clear_traces(service, ids, bodies, names, redact=redact)
     secrets = await asyncio.to_thread(redacting.mask_files, service) if redact else set()
     for erase in ERASERS:
-        await erase(service, Erasure(ids | redacted, texts | secrets | names))
+        await erase(service, Erasure(ids | redacted, texts | secrets | names, names))
     if (purged or redact or names) and os.path.exists(home.daemon_log):
         os.truncate(home.daemon_log, 0)
         durable.remove(f"{home.daemon_log}.1")
@@ -121,12 +119,13 @@ async def _clear_traces(
     await service.tracer.use(clear)
 
 
-def _clear_spool(home: Home, erasure: Erasure, projects: set[str]) -> None:
+def _clear_spool(home: Home, erasure: Erasure) -> None:
     """Files that were set aside, or abandoned half written, lose the lines that hold the text."""
     signs = [each.encode() for each in erasure.ids]
     signs += [b'"' + orjson.dumps(text)[1:][:_RECOGNISABLE_BYTES] for text in erasure.texts]
     signs += [text.encode() for text in erasure.texts if len(text) >= _RECOGNISABLE_BYTES]
-    places = [orjson.dumps({part: name})[1:-1] for name in projects for part in ("name", "ref")]
+    parts = ({part: name} for name in erasure.projects for part in ("name", "ref"))
+    places = [orjson.dumps(part)[1:-1] for part in parts]
     partial = [p for p in spool.files_in(home.spool) if p.endswith(durable.PARTIAL_SUFFIX)]
     for path in spool.rejected(home) + partial:
         try:

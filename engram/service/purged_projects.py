@@ -6,26 +6,21 @@ them again as `kept` aliases, which do not sync, until the last of those memorie
 
 from __future__ import annotations
 
-import os
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from buffer import durable
 from buffer.errors import Refused
 from buffer.events import new_event
 from buffer.home import Home
-from buffer.project import place_of
 from buffer.wire import Json
 from engram.features.sync.locality import KEPT_LOCAL, Locality
-from engram.snapshot import cache
 from engram.store import log_format, rewrites, sqlite
 from engram.store.lineage import blanked
 from engram.store.projects import ALIAS_TYPE, PROJECT_PURGED, Project, Projects
 from engram.store.writer import Appender
-from scanners import ledger
 
 if TYPE_CHECKING:
     from engram.service.core import Service
@@ -127,23 +122,3 @@ def mentions(names: Iterable[str]) -> re.Pattern[str]:
     words = (re.findall(r"[^\W_]+", name) or [re.escape(name)] for name in longest_first)
     either = "|".join(r"[\W_]+".join(each) for each in words)
     return re.compile(rf"(?<![^\W_])(?:{either})(?![^\W_])", re.IGNORECASE)
-
-
-def clear_notes(home: Home, names: Collection[str]) -> None:
-    """Of where scans and snapshots have been. That costs only reading something again."""
-    durable.remove(cache.path(home))
-    if not os.path.exists(home.path("scans", "ledger.db")):
-        return
-    with ledger.opened(home, dry_run=False, on_wait=lambda: None) as notes:
-        roots = [
-            root
-            for (root,) in notes.rows("SELECT path FROM folders")
-            if any(ref.casefold() in names for ref in (place_of(root) or {}).values())
-        ]
-        mention = mentions([*names, *roots])
-        for table, key in (("cursors", "unit"), ("folders", "path"), ("documents", "thread")):
-            for row in notes.rows(f"SELECT * FROM {table}"):
-                texts = (each.decode() if isinstance(each, bytes) else each for each in row)
-                if any(isinstance(each, str) and mention.search(each) for each in texts):
-                    notes.rows(f"DELETE FROM {table} WHERE {key} = ?", row[0])
-        notes.rows("COMMIT; VACUUM; PRAGMA wal_checkpoint(TRUNCATE); BEGIN")

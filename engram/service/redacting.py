@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import asyncio
+import os
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from buffer import durable, spool
+from buffer.errors import Refused
 from buffer.events import new_event
+from buffer.home import Home
 from buffer.redacted import masked
 from buffer.wire import Json
 from engram.service.erasure_proposals import rulings_on
@@ -66,6 +70,17 @@ def mask_files(service: Service) -> set[str]:
         with suppress(FileNotFoundError):
             redactions.text(file.read_text(encoding="utf-8", errors="replace"))
     return set(redactions.met)
+
+
+async def clear_own_files(home: Home, *clearers: Callable[[Home], None]) -> None:
+    """For a feature's eraser, to mask the small files that were written without the daemon.
+
+    A damaged file must not hold up every later erasure. `redact` names one that holds the secret.
+    """
+    if os.path.exists(home.redactions):
+        for clear in clearers:
+            with suppress(Refused):
+                await asyncio.to_thread(clear, home)
 
 
 def _notices(changed: list[Json]) -> list[Json]:

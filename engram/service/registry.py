@@ -25,11 +25,15 @@ if TYPE_CHECKING:
 
 
 class Erasure:
-    """What was just erased. `texts` has purged texts and redacted secrets, but no expired text."""
+    """What was just erased. `texts` has purged texts and redacted secrets, but no expired text.
 
-    def __init__(self, ids: set[str], texts: set[str]) -> None:
+    `projects` has the names and refs of projects that were purged whole. They are in `texts` too.
+    """
+
+    def __init__(self, ids: set[str], texts: set[str], projects: set[str]) -> None:
         self.ids = ids
         self.texts = texts
+        self.projects = projects
 
 
 ROUTES: dict[str, AnyRequest] = {}

@@ -5,10 +5,12 @@ from __future__ import annotations
 import asyncio
 from typing import TYPE_CHECKING
 
+from buffer import durable
 from buffer.cycles import cycle_folder
 from buffer.redacted import found_in, published
 from engram.service import proved_time
 from engram.service.registry import Erasure, eraser, job
+from engram.snapshot import cache
 
 if TYPE_CHECKING:
     from engram.service.core import Service
@@ -26,6 +28,8 @@ async def erase(service: Service, erasure: Erasure) -> None:
     quotable = [text for text in erasure.texts if len(text) >= _SHORTEST_QUOTATION]
 
     redactions = published(service.home)
+    if redactions or erasure.projects:  # that costs only taking the snapshot again
+        durable.remove(cache.path(service.home))
 
     def holds_purged(value: str) -> bool:
         plain = value.replace("\r\n", "\n")

@@ -9,6 +9,7 @@ from buffer import clock
 from buffer.home import Home
 from buffer.wire import Json
 from emitters.telegram import receipts, settings, state
+from engram.service.redacting import clear_own_files
 from engram.service.registry import Erasure, eraser, problem, report
 from engram.store.log import listed
 from engram.store.sqlite import IN_LIST
@@ -56,3 +57,4 @@ async def erase_receipts(service: Service, erasure: Erasure) -> None:
     purged = f"SELECT DISTINCT memory FROM events WHERE id {IN_LIST}"
     for (memory,) in await service.log.rows(purged, listed(erasure.ids)):
         receipts.remove(service.home, memory)
+    await clear_own_files(service.home, state.clear_redacted, receipts.clear_redacted)

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from buffer.api.writing import Observe, Results, SaveDrafts
 from buffer.errors import Refused
 from buffer.observation import check_draft, draft
 from buffer.records import Saved
-from engram.service.core import Service
 from engram.service.registry import operation
 from engram.service.storing import store
+
+if TYPE_CHECKING:
+    from engram.service.core import Service
 
 
 @operation(SaveDrafts)
