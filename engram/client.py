@@ -19,6 +19,7 @@ from buffer.save import save
 from engram import connection
 from engram.cycle import Cycle
 from engram.snapshot.cache import snapshot
+from engram.snapshot.shapes import Snapshot
 
 Time = str | float | date
 
@@ -160,7 +161,7 @@ class Engram:
     def status(self) -> HomeStatus:
         return connection.status(self.home)
 
-    def snapshot(self, *, fresh: bool = False) -> dict[str, Any]:
+    def snapshot(self, *, fresh: bool = False) -> Snapshot:
         """What is true of this machine, and of the repository around the working directory."""
         return snapshot(self.home, os.curdir, fresh=fresh)
 

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import orjson
 
 from buffer.errors import Refused, Unavailable
-from buffer.wire import Json
+from buffer.records import Foreign
 
 _RELAYED = "{} is routed to a cloud service, so it would send your text away"
 _NO_SUCH_ROUTE = (400, 404, 405, 501)  # the server is not Ollama, or does not have the model
@@ -33,7 +33,7 @@ def checked_url(url: str, model: str, *, allow_remote: bool) -> str:
     return url.rstrip("/")
 
 
-def checked_model(model: str, status: int, shown: object) -> Json:
+def checked_model(model: str, status: int, shown: object) -> Foreign:
     """What Ollama's `/api/show` says of a model that may see text. Other servers say nothing.
 
     A copy of a cloud model can have any name, so a server that fails to answer is sent no text.

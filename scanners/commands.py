@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from buffer.capture import command_fields
 from scanners import files, wording
 from scanners.keys import fingerprint
-from scanners.records import Cursor, Item, Record, Skip
+from scanners.records import Cursor, Fields, Item, Record, Skip
 
 WRITTEN_AT_EXIT = 86_400  # how long a shell is taken to hold its history back
 _LONGEST_COMMAND = 16_000
@@ -28,9 +28,9 @@ def command(
     if len(text) > _LONGEST_COMMAND:
         return Skip("over a limit")
     text = wording.masked(text).rstrip()
-    fields = command_fields(text, ttl=None, exit_code=exit_code, duration=duration, cwd=cwd)
-    fields["data"]["pointer"] = pointer
-    fields |= {"key": command_key(text, started), "agent": "user"}
+    data = command_fields(text, ttl=None, exit_code=exit_code, duration=duration, cwd=cwd)["data"]
+    data["pointer"], key = pointer, command_key(text, started)
+    fields = Fields(kind="command", key=key, agent="user", text=text, data=data)
     # History rounds a time down to its second, in any part of which a pause may have begun.
     span = (started, int(started) + 1.0 if started % 1 == 0 else started) if started else None
     return Item(fields, span, cwd, worth=bool(cwd))

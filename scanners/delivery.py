@@ -5,14 +5,18 @@ from __future__ import annotations
 import os
 from collections import Counter
 from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
 
 from buffer import client
+from buffer.api.request import Request
+from buffer.api.scanning import HistoryLine, ScanCommands, ScanDrafts
 from buffer.errors import EngramError, Refused, Unavailable
 from buffer.home import Home
+from buffer.records import Draft, Saved
 from buffer.save import save
-from buffer.wire import Json
 from scanners.report import ALREADY_STORED, PUT_AWAY
 
+A = TypeVar("A")
 STORED = "stored"
 _BATCH_DRAFTS = 100
 _BATCH_CHARACTERS = 64_000  # a search waits while a batch is indexed
@@ -27,19 +31,19 @@ class Delivery:
     def __init__(self, home: Home, *, dry_run: bool) -> None:
         self._home = home
         self._dry_run = dry_run
-        self._batch: list[Json] = []
-        self._commands: list[Json] = []
+        self._batch: list[Draft] = []
+        self._commands: list[HistoryLine] = []
         self._characters = 0
         self._sender = ThreadPoolExecutor(1)
         self._sending: Future[None] | None = None
         self._outcomes: Counter[str] = Counter()
         self.last_stored: str | None = None
 
-    def add(self, draft: Json, *, unless_recorded: Json | None = None) -> None:
+    def add(self, draft: Draft, *, unless_recorded: HistoryLine | None = None) -> None:
         """`unless_recorded` describes a command that the shell hook may have recorded already."""
         self._batch.append(draft)
         if unless_recorded:
-            self._commands.append(unless_recorded | {"id": draft["id"]})
+            self._commands.append(unless_recorded)
         self._characters += len(draft["body"]["text"])
         if len(self._batch) >= _BATCH_DRAFTS or self._characters >= _BATCH_CHARACTERS:
             self._start()
@@ -51,14 +55,14 @@ class Delivery:
         outcomes, self._outcomes = self._outcomes, Counter()
         return outcomes
 
-    def ask(self, operation: str, params: Json) -> Json:
+    def ask(self, request: Request[A]) -> A | None:
         """The daemon's answer, or nothing where there is no store yet to ask about."""
         try:
-            return client.call(self._home, operation, params, timeout=_PATIENCE_SECONDS)
+            return client.ask(self._home, request, timeout=_PATIENCE_SECONDS)
         except client.NotRunning:
             if os.path.exists(self._home.log):
                 raise
-            return {}
+            return None
 
     def _start(self) -> None:
         batch, commands = self._batch, self._commands
@@ -75,9 +79,9 @@ class Delivery:
         except EngramError as error:
             raise NotSaved(str(error)) from error
 
-    def _send(self, batch: list[Json], commands: list[Json]) -> None:
-        if commands:
-            known = self.ask("scan-commands", {"commands": commands}).get("known", {})
+    def _send(self, batch: list[Draft], commands: list[HistoryLine]) -> None:
+        if commands and (answer := self.ask(ScanCommands(commands=commands))):
+            known = answer["known"]
             self._outcomes.update(known.values())
             batch = [draft for draft in batch if draft["id"] not in known]
         if self._dry_run:
@@ -85,7 +89,7 @@ class Delivery:
         elif batch:
             self._save(batch)
 
-    def _save(self, batch: list[Json]) -> None:
+    def _save(self, batch: list[Draft]) -> None:
         try:
             results = self._results(batch)
         except Refused:
@@ -102,12 +106,10 @@ class Delivery:
             if result["status"] == STORED:
                 self.last_stored = result["id"]
 
-    def _results(self, batch: list[Json]) -> list[Json]:
+    def _results(self, batch: list[Draft]) -> list[Saved]:
         """A scan can wait for the daemon longer than the safe save would."""
         try:
-            answer = client.call(
-                self._home, "scan-drafts", {"drafts": batch}, timeout=_PATIENCE_SECONDS
-            )
+            answer = client.ask(self._home, ScanDrafts(drafts=batch), timeout=_PATIENCE_SECONDS)
         except Unavailable:
             return save(self._home, batch, autostart=False)
-        return list(answer["results"])
+        return answer["results"]

@@ -9,7 +9,6 @@ from functools import lru_cache, partial
 
 from buffer import policy
 from buffer.policy import private
-from buffer.wire import Json
 from scanners import wording
 from scanners.keys import fingerprint
 from scanners.reach import reached
@@ -19,7 +18,9 @@ from scanners.records import (
     Cursor,
     EndOfChat,
     Failure,
+    Fields,
     Item,
+    Position,
     Prompt,
     Record,
     Reply,
@@ -103,7 +104,7 @@ class Exchange:
             "pointer": unit.pointer,
         }
         text = f"Q: {self.request}\n\nA: {answer}" if answer else f"Q: {self.request}"
-        fields = {
+        fields: Fields = {
             "kind": "exchange",
             "key": f"{agent}/{self.name}",
             "agent": agent,
@@ -112,7 +113,7 @@ class Exchange:
             "data": {name: value for name, value in data.items() if value},
         }
         span = (prompt.at, max(prompt.at, self.ended or 0)) if prompt.at else None
-        worth = bool(answer) * _ANSWERED + unit.rank * _RANKED + self.steps
+        worth = (_ANSWERED if answer else 0) + unit.rank * _RANKED + self.steps
         return Item(fields, span, cwd, changed + read, prompt.remote, worth, self.actions)
 
     def _answers(self) -> list[str]:
@@ -135,7 +136,7 @@ class Digest:
         self._last_words: str | None = None
         self._typed: list[Action] = []  # the person's own commands, until an answer has seen them
         # A slash command is a request only if the agent answers it: `/review` is, `/model` is not.
-        self._command: tuple[Prompt, str, Json | None] | None = None
+        self._command: tuple[Prompt, str, Position | None] | None = None
 
     def of(self, records: Iterable[Record]) -> Iterator[Item | Skip | Unit]:
         """Other records than a chat's pass through."""
@@ -184,7 +185,9 @@ class Digest:
             self._current.carry_on(asked_to=True)
         return INJECTED
 
-    def _open(self, prompt: Prompt, request: str, position: Json | None) -> Iterator[Item | Skip]:
+    def _open(
+        self, prompt: Prompt, request: str, position: Position | None
+    ) -> Iterator[Item | Skip]:
         yield from self._finish()
         request, repeats = wording.excerpt(request, LONGEST_REQUEST), self._cursor.repeats
         if self._last_words:

@@ -15,7 +15,7 @@ from typing import IO, Any
 import orjson
 
 from buffer.errors import Refused
-from buffer.wire import Json
+from buffer.records import Foreign
 from scanners.records import Cursor, Record, Unit
 
 Reader = Callable[[str, Cursor], Iterable[Record]]
@@ -83,7 +83,7 @@ def whole_json(path: str) -> Any:
         return parse(file.read())
 
 
-def side_file(path: str) -> Json:
+def side_file(path: str) -> Foreign:
     """A small file of settings beside a history, which may well be missing."""
     found = whole_json(path) if os.path.isfile(path) else None
     return found if isinstance(found, dict) else {}
@@ -112,7 +112,7 @@ def all_lines(path: str) -> Iterator[Any]:
             yield value
 
 
-def new_lines(path: str, cursor: Cursor, context: Json) -> Iterator[Any]:
+def new_lines(path: str, cursor: Cursor, context: Foreign) -> Iterator[Any]:
     """The lines of a chat from its last request on, if the file only grew, and else all of them.
 
     `context` is what the reader learnt from earlier lines. It is kept with the cursor.

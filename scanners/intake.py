@@ -14,6 +14,7 @@ import apsw
 import orjson
 
 from buffer import __version__, clock, pauses, policy
+from buffer.api.scanning import HistoryLine, ScanFolders, ScanHas
 from buffer.capture import Exclusions
 from buffer.config import Config
 from buffer.errors import EngramError, Refused, Unavailable
@@ -22,7 +23,7 @@ from buffer.observation import draft
 from buffer.policy import private
 from buffer.policy.paths import matching_glob
 from buffer.project import Place, find_repository, place_of
-from buffer.wire import Json
+from buffer.records import Draft
 from scanners import wording
 from scanners.delivery import STORED, Delivery, NotSaved
 from scanners.exchanges import Digest
@@ -92,12 +93,13 @@ class Intake:
         A project known only by its remote is looked for beside them, and two levels under `near`.
         """
         try:
-            told = self.delivery.ask("scan-folders", {})
+            told = self.delivery.ask(ScanFolders())
         except Unavailable:  # the next scan asks again
-            told = {}
-        folders = list(filter(os.path.isdir, [*told.get("folders", ()), *self._met()]))
+            told = None
+        told = told or {"folders": [], "remotes": []}
+        folders = list(filter(os.path.isdir, [*told["folders"], *self._met()]))
         places = filter(None, map(self.place_of, folders))
-        if missing := set(told.get("remotes", ())) - {place["ref"] for place in places}:
+        if missing := set(told["remotes"]) - {place["ref"] for place in places}:
             patterns = {(os.path.dirname(folder), "*/.git") for folder in self._met()}
             patterns |= {(folder, each) for folder in near for each in ("*/.git", "*/*/.git")}
             for root, pattern in patterns:
@@ -139,7 +141,8 @@ class Intake:
             return False
         if whole and not self._importing:
             position = orjson.dumps([cursor.position, cursor.repeats])
-            self.ledger.put("cursors", name, unit.stamp + _PUZZLING * puzzling, began, position)
+            stamp = unit.stamp + _PUZZLING if puzzling else unit.stamp
+            self.ledger.put("cursors", name, stamp, began, position)
         return whole
 
     def _read_records(
@@ -214,24 +217,29 @@ class Intake:
             self.ledger.put("sent", key, reason, BARRED, None, None)
             return reason
         at = item.span[0] if item.span else (sent and sent.at) or unit.modified
-        fields = fields | {"at": clock.stamp(at), "project": self._project}
-        if is_command:
-            fields["ttl"] = self._exclusions.command_ttl
         try:
-            event = self._draft(fields, source, self._place(item))
+            event = self._draft(item, source, at)
         except Refused:
             return "refused by the policy, or over a limit"
         self.ledger.put("sent", key, name, item.worth, checksum, at)
-        typed = {name: event["body"][name] for name in ("text", "key", "source")}
-        typed["at"] = item.span and at
-        self.delivery.add(event, unless_recorded=typed if is_command else None)
+        line: HistoryLine = {
+            "id": event["id"],
+            "text": event["body"]["text"],
+            "key": event["body"]["key"],
+            "source": source,
+            "at": at if item.span else None,
+        }
+        self.delivery.add(event, unless_recorded=line if is_command else None)
         return None
 
-    def _draft(self, fields: Json, source: str, here: Place | None) -> Json:
+    def _draft(self, item: Item, source: str, at: float) -> Draft:
         """`draft` would judge the files again, and as if they lay where this process runs."""
-        data = fields["data"]
-        fields = fields | {"data": data | {"files": None}}
-        event = draft(fields, self.home, source=source, here=here, global_key=True)
+        data = item.fields["data"]
+        fields = {**item.fields, "at": clock.stamp(at), "project": self._project}
+        fields["data"] = data | {"files": None}
+        if item.fields["kind"] == "command":
+            fields["ttl"] = self._exclusions.command_ttl
+        event = draft(fields, self.home, source=source, here=self._place(item), global_key=True)
         event["body"]["data"] = data
         return event
 
@@ -280,8 +288,8 @@ class Intake:
         """A log that was deleted, or restored from a backup, lacks what the ledger says it has."""
         if last := self.ledger.value("SELECT value FROM marks WHERE name = 'last stored'"):
             try:
-                answer: Json = self.delivery.ask("scan-has", {"id": last})
+                answer = self.delivery.ask(ScanHas(id=last))
             except EngramError:  # drafts wait in the spool, and the next scan asks again
                 return
-            if not answer.get("has"):
+            if not (answer and answer["has"]):
                 self.ledger.start_over()

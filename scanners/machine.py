@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Mapping
 from urllib.parse import unquote, urlsplit
 
-from buffer.wire import Json
+from buffer.records import Foreign
 from scanners import files
 
 # A scheduled scan gets these as they were in the shell where `engram scan` was run.
@@ -86,6 +86,6 @@ def workspace_folder(storage: str) -> str | None:
         return path_of(described["folder"])
     if not (listing := path_of(described.get("workspace", ""))):
         return None
-    first: Json = next(iter(files.side_file(listing).get("folders", ())), {})
+    first: Foreign = next(iter(files.side_file(listing).get("folders", ())), {})
     folder = first.get("path") or path_of(first.get("uri", "")) or ""
     return os.path.normpath(os.path.join(os.path.dirname(listing), folder))

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any, TypeVar
+from typing import Any, NotRequired, TypedDict, TypeVar
 
-from buffer.wire import Json
+from buffer.records import Data, Foreign
 
 T = TypeVar("T")
 # What reading a record of another shape than the expected one raises.
@@ -63,14 +63,25 @@ class Failure:
     output: str
 
 
+class Fields(TypedDict):
+    """Of a memory that has a global key."""
+
+    kind: str
+    key: str
+    text: str
+    data: Data
+    agent: NotRequired[str]
+    thread: NotRequired[str]
+
+
 @dataclass(slots=True)
 class Item:
-    """The fields of one memory, which has a global key and is masked already.
+    """One memory, masked already.
 
     `span` is when it happened, if known. Of two stores that hold one key, the higher `worth` wins.
     """
 
-    fields: Json
+    fields: Fields
     span: tuple[float, float] | None
     cwd: str | None = None
     paths: list[str] = field(default_factory=list)  # other paths that it tells of
@@ -91,6 +102,21 @@ SUBAGENT = Skip("subagent")
 EXCLUDED = Skip("denied or ignored path")
 
 
+class Position(TypedDict, total=False):
+    # In a file that grows
+    offset: int
+    size: int
+    check: int
+    context: Foreign
+    # In Atuin's table, in a repository, and in a burst of saves
+    row: int
+    started: int
+    tips: list[str]
+    name: str
+    began: int
+    ended: int
+
+
 @dataclass(slots=True)
 class Cursor:
     """Where a unit's reader stands. The reader keeps `position` at a point it can resume from.
@@ -98,11 +124,11 @@ class Cursor:
     It is saved once all that was read is committed, and it never holds text.
     """
 
-    position: Json = field(default_factory=dict)
+    position: Position = field(default_factory=Position)
     # Of a chat: how often each prompt without an id came before that point.
     repeats: dict[str, int] = field(default_factory=dict)
     # Of a chat: the point to resume from if the record being read opens an exchange.
-    here: Json | None = None
+    here: Position | None = None
 
 
 @dataclass(slots=True)

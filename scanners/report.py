@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass, field
 
+from buffer.api.status import ScanReport
 from buffer.errors import EngramError
 from buffer.policy import private
-from buffer.wire import Json
 from scanners import wording
 
 ALREADY_STORED = "already stored"
@@ -45,9 +45,12 @@ class Report:
         if characters and len(self.notices) < _MOST_ERRORS:
             self.notices.append(f"{wording.excerpt(place, 500)}: {private.notice(characters)}")
 
-    def as_json(self) -> Json:
+    def as_json(self) -> ScanReport:
         return {
-            **{name: getattr(self, name) for name in ("source", "files", "unchanged", "found")},
+            "source": self.source,
+            "files": self.files,
+            "unchanged": self.unchanged,
+            "found": self.found,
             "stored": self.stored,
             "retired": self.retired,
             "skipped": self.reasons.total(),

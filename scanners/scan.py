@@ -6,9 +6,10 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 
+from buffer.api.scanning import ScanSettle
+from buffer.api.status import ScanReport
 from buffer.errors import Unavailable
 from buffer.home import Home
-from buffer.wire import Json
 from scanners import ledger, schedule, sources
 from scanners.intake import Intake
 from scanners.machine import Machine
@@ -24,7 +25,7 @@ def scan(
     folder: str | None = None,
     dry_run: bool = False,
     again: bool = False,
-) -> list[Json]:
+) -> list[ScanReport]:
     """`wanted` gives each source's variables. The repository around `folder` becomes known."""
     with ledger.opened(home, dry_run=dry_run, on_wait=on_wait) as book:
         if again:
@@ -32,7 +33,7 @@ def scan(
         intake = Intake(home, book, progress)
         if folder:
             intake.place_of(folder)
-        before = schedule.reports(home)
+        changed = {name for name, last in schedule.reports(home).items() if last["format_changed"]}
         reports = [Report(name) for name in sources.NAMES if name in wanted]
         for report in reports:
             variables = wanted[report.source]
@@ -40,13 +41,11 @@ def scan(
             near = {folder, variables.get("HOME", folder)} if folder else ()
             machine = Machine(variables, partial(intake.known_folders, near), intake.excludes)
             intake.take(report, partial(sources.module(report.source).units, machine))
-            as_before = report.still_puzzling and before.get(report.source, {}).get(
-                "format_changed"
-            )
+            as_before = report.still_puzzling and report.source in changed
             report.format_changed = not report.understood and bool(report.puzzling or as_before)
         if not dry_run and any(r.files for r in reports if r.source in sources.SHELLS):
             with suppress(Unavailable):  # the next scan asks again
-                intake.delivery.ask("scan-settle", {})
+                intake.delivery.ask(ScanSettle())
         answers = [report.as_json() for report in reports]
         if not dry_run:
             schedule.keep_reports(home, answers)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from buffer import clock, state_file
+from buffer.api.status import ScanReport
 from buffer.config import Config
 from buffer.errors import Refused
 from buffer.home import Home
-from buffer.wire import Json
+from buffer.records import Foreign
 
 DEFAULT_INTERVAL = "5m"
 
@@ -33,11 +34,11 @@ def interval(home: Home) -> float:
         raise Refused(f"[scan] every: {error}") from error
 
 
-def reports(home: Home) -> dict[str, Json]:
+def reports(home: Home) -> dict[str, ScanReport]:
     return _read(home, "reports")
 
 
-def keep_reports(home: Home, new: list[Json]) -> None:
+def keep_reports(home: Home, new: list[ScanReport]) -> None:
     at = clock.now()
     kept = reports(home) | {each["source"]: each | {"at": at} for each in new}
     for report in kept.values():
@@ -45,11 +46,11 @@ def keep_reports(home: Home, new: list[Json]) -> None:
     _write(home, "reports", kept)
 
 
-def _read(home: Home, name: str) -> Json:
+def _read(home: Home, name: str) -> Foreign:
     path = home.path("scans", f"{name}.json")
     remedy = "remove it and run `engram scan`"
     return state_file.read(path, lambda stored: dict(stored["sources"]), remedy) or {}
 
 
-def _write(home: Home, name: str, sources: Json) -> None:
+def _write(home: Home, name: str, sources: Mapping[str, object]) -> None:
     state_file.write(home.path("scans", f"{name}.json"), {"sources": sources})

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from buffer.errors import Refused
-from buffer.wire import Json
+from buffer.records import Foreign
 from engram.agents.documents import Document
 from engram.agents.paths import located_all
 from engram.agents.table import AGENTS
@@ -180,7 +180,7 @@ def _matches(text: str, pattern: str) -> bool:
     return fnmatchcase(text, pattern.replace("[", "[[]"))
 
 
-def _as_object(value: Any) -> Json:
+def _as_object(value: Any) -> Foreign:
     return {"*": value} if isinstance(value, str) else value or {}
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from buffer.errors import Refused
-from buffer.wire import Json
+from buffer.records import Foreign
 from engram.agents.documents import Document, WrongShape
 from engram.agents.jsonc import Keys
 
@@ -21,7 +21,7 @@ class Server:
 
     path: Path
     keys: Keys
-    entry: Json
+    entry: Foreign
 
     def apply(self, document: Document) -> None:
         if (found := document.get(self.keys)) is None:
@@ -52,7 +52,7 @@ def _merge(document: Document, keys: Keys, value: object) -> None:
         document.put(keys, value)
 
 
-def started_by(entry: Json) -> tuple[list[str], Json]:
+def started_by(entry: Foreign) -> tuple[list[str], Foreign]:
     """The command line and environment of an MCP entry."""
     command, env = entry.get("command"), entry.get("env") or entry.get("environment")
     words = (
@@ -67,7 +67,7 @@ class Hook:
 
     path: Path
     keys: Keys
-    entry: Json
+    entry: Foreign
     sign: str
 
     def apply(self, document: Document) -> None:
@@ -136,7 +136,7 @@ class Defaults:
 
     path: Path
     keys: Keys
-    members: Json
+    members: Foreign
 
     def apply(self, document: Document) -> None:
         for name, value in self.members.items():
@@ -168,7 +168,7 @@ class Block:
         if span := self._span(text):
             document.text = text[: span[0]] + block + text[span[1] :]
         else:
-            document.text = text + "\n" * bool(text) + block
+            document.text = f"{text}\n{block}" if text else block
 
     def undo(self, document: Document) -> None:
         if span := self._span(text := document.text or ""):

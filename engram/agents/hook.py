@@ -11,6 +11,8 @@ import sys
 import time
 
 from buffer import client, launch, wire
+from buffer.api.context import Context, Framed, Reminders
+from buffer.api.request import Caller
 from buffer.errors import Refused, Unavailable, UsageError
 from buffer.project import current_place, place_of
 from engram.agents.table import AGENTS, agent_named
@@ -20,7 +22,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from buffer.home import Home
     from buffer.project import Place
-    from buffer.wire import Json
+    from buffer.records import Foreign
 
 _SECONDS = 0.85  # with the interpreter's start, under one
 _EVENTS = {
@@ -41,27 +43,25 @@ def run_hook(home: Home, typed_agent: str, typed_event: str) -> None:
         return  # at the end of a turn, say, an agent would take memories for orders
     payload = _payload()
     agent = "cursor" if "cursor_version" in payload else hook
-    hooks = AGENTS[agent].get("hooks", {"reply": "text", event: ""})
-    if event not in hooks:
+    hooks = AGENTS[agent].get("hooks") or {"reply": "text", "events": {event: ""}}
+    if event not in hooks["events"]:
         return
-    params: Json = {"here": _place(payload), "asker": "copilot" if agent == "vscode" else agent}
+    here, asker = _place(payload), "copilot" if agent == "vscode" else agent
     conversation = _conversation(home, payload)
     if event == "start":
         if conversation and conversation.just_started_by_another(hook):
             return
+        request = Context(here=here, asker=asker, cycle=os.environ.get("ENGRAM_CYCLE", ""))
         if conversation and payload.get("source") == "resume":  # it still has the earlier brief
-            params["seen"] = conversation.seen()
-        answer = _brief(home, params, seconds / 2)
+            request.seen = conversation.seen()
+        answer = _brief(home, request, seconds / 2)
     elif conversation and str(payload.get("prompt") or "").strip():
-        params |= {
-            "prompt": payload["prompt"][:_PROMPT_CHARACTERS_SENT],
-            "seen": conversation.seen(),
-        }
-        answer = _reminders(home, params)
+        prompt, seen = payload["prompt"][:_PROMPT_CHARACTERS_SENT], conversation.seen()
+        answer = _reminders(home, Reminders(here=here, asker=asker, prompt=prompt, seen=seen))
     else:
         return
     if answer and not answer["empty"]:
-        print(_reply(hooks["reply"], hooks[event], answer["text"]), flush=True)
+        print(_reply(hooks["reply"], hooks["events"][event], answer["text"]), flush=True)
         if conversation:
             conversation.record(hook, event, [memory["id"] for memory in answer["memories"]])
 
@@ -75,7 +75,7 @@ def _give_up_after(seconds: float) -> None:
         os._exit(0)
 
 
-def _payload() -> Json:
+def _payload() -> Foreign:
     given = b"" if os.isatty(0) else sys.stdin.buffer.read(_LONGEST_PAYLOAD + 1)
     if len(given) > _LONGEST_PAYLOAD:
         raise Refused(f"standard input is over the limit of {_LONGEST_PAYLOAD >> 20} MiB")
@@ -88,7 +88,7 @@ def _payload() -> Json:
     return payload
 
 
-def _place(payload: Json) -> Place | None:
+def _place(payload: Foreign) -> Place | None:
     """Cursor runs its hooks in its own folder, so the working directory comes last."""
     folders = payload.get("workspace_roots") or [payload.get("cwd") or ""]
     if not folders[0] or os.environ.get("ENGRAM_PROJECT"):
@@ -96,7 +96,7 @@ def _place(payload: Json) -> Place | None:
     return next(filter(None, map(place_of, folders)), None)
 
 
-def _conversation(home: Home, payload: Json) -> Conversation | None:
+def _conversation(home: Home, payload: Foreign) -> Conversation | None:
     known = next(filter(None, map(payload.get, _CONVERSATION_FIELDS)), None)
     try:
         return Conversation(home, str(known)) if known else None
@@ -104,23 +104,19 @@ def _conversation(home: Home, payload: Json) -> Conversation | None:
         return None
 
 
-def _brief(home: Home, params: Json, patience: float) -> Json | None:
-    params = params | {"cycle": os.environ.get("ENGRAM_CYCLE")}
+def _brief(home: Home, request: Context, patience: float) -> Framed | None:
     try:
-        return client.call(home, "context", params, timeout=patience)
+        return client.ask(home, request, timeout=patience)
     except Unavailable as error:
         try:
-            return _brief_from_files(home, params, error) if os.path.exists(home.index) else None
+            return _brief_from_files(home, request, error) if os.path.exists(home.index) else None
         finally:
             launch.autostart(home)  # afterwards, so that the two do not compete for a core
 
 
-def _brief_from_files(home: Home, params: Json, cause: Unavailable) -> Json:
-    from buffer.api.context import Context
-    from buffer.api.request import Caller
+def _brief_from_files(home: Home, request: Context, cause: Unavailable) -> Framed:
     from engram.features import offline
 
-    request = Context(**{name: value for name, value in params.items() if value is not None})
     request.caller = Caller(request.asker)
     brief = offline.untraced(home, request, str(cause))
     if not brief["empty"] and os.fork() == 0:  # the trace takes longer than an agent should wait
@@ -135,9 +131,9 @@ def _brief_from_files(home: Home, params: Json, cause: Unavailable) -> Json:
     return brief
 
 
-def _reminders(home: Home, params: Json) -> Json | None:
+def _reminders(home: Home, request: Reminders) -> Framed | None:
     try:
-        return client.call(home, "reminders", params, timeout=None)
+        return client.ask(home, request, timeout=None)
     except client.NotRunning:
         launch.autostart(home)
         return None

@@ -59,7 +59,7 @@ def put(text: str, keys: Keys, value: object) -> str:
             addition += f"\n{outer}"
     if last and last.comma is None:
         return f"{text[: last.end]},{text[last.end : inner_end]}{addition}{text[inner_end:]}"
-    return text[:inner_end] + addition + "," * bool(last) + text[inner_end:]
+    return text[:inner_end] + addition + ("," if last else "") + text[inner_end:]
 
 
 def drop(text: str, keys: Keys) -> str:

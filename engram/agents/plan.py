@@ -5,15 +5,24 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal, TypedDict
 
 from buffer import durable, policy, state_file
 from buffer.errors import Refused
 from buffer.home import Home
-from buffer.wire import Json
+from buffer.records import Foreign
 from engram.agents.documents import Document, WrongShape
 from engram.agents.edits import Edit, Link, Withheld
 from engram.agents.jsonc import Keys
 from engram.agents.wiring import Steps
+
+
+class Step(TypedDict):
+    target: str
+    part: str
+    path: str
+    status: Literal["changed", "withdrawn", "unchanged", "skipped", "failed"]
+    why: str | None  # it was skipped, or failed
 
 
 class Plan:
@@ -26,34 +35,28 @@ class Plan:
         self._documents: dict[Path, Document] = {}  # by real path, since two may be one file
         self._links: dict[Path, Link] = {}
         self._faults: dict[Path, str] = {}
-        self._steps: list[tuple[Json, Path, bool]] = []
+        self._steps: list[tuple[Step, Path]] = []
 
     def add(self, target: str, steps: Steps) -> None:
         for part, step in reversed(steps) if self._removing else steps:
-            row: Json = {"target": target, "part": part, "path": str(step.path)}
-            row["withdraws"] = isinstance(step, Withheld)
-            changed = False
+            row = Step(target=target, part=part, path=str(step.path), status="unchanged", why=None)
             try:
-                changed = self._link(step) if isinstance(step, Link) else self._edit(step)
+                if self._link(step) if isinstance(step, Link) else self._edit(step):
+                    row["status"] = "withdrawn" if isinstance(step, Withheld) else "changed"
             except (Refused, OSError) as error:
                 if isinstance(error, WrongShape) and (
                     self._removing or part in ("allowlist", "skill")
                 ):
-                    row["skipped"] = str(error)
+                    row |= {"status": "skipped", "why": str(error)}
                 else:
                     self._faults[_identity(step)] = _cause(error)
-            self._steps.append((row, _identity(step), changed))
+            self._steps.append((row, _identity(step)))
 
-    def rows(self) -> list[Json]:
-        """Each step's `status`: changed, withdrawn, unchanged; or with a `why`, skipped, failed."""
-        rows = []
-        for row, file, changed in self._steps:
-            why = self._faults.get(file) or row.get("skipped")
-            status = "failed" if file in self._faults else "skipped" if why else None
-            done = "withdrawn" if row["withdraws"] else "changed"
-            outcome = {"status": status or (done if changed else "unchanged"), "why": why}
-            rows.append({name: row[name] for name in ("target", "part", "path")} | outcome)
-        return rows
+    def rows(self) -> list[Step]:
+        return [
+            row | {"status": "failed", "why": self._faults[file]} if file in self._faults else row
+            for row, file in self._steps
+        ]
 
     def diff(self) -> str:
         """Masked, since the lines around a change may hold another server's key."""
@@ -139,7 +142,7 @@ class Plan:
 
 
 def _read_ledger(path: Path) -> dict[str, set[Keys]]:
-    def by_file(stored: Json) -> dict[str, set[Keys]]:
+    def by_file(stored: Foreign) -> dict[str, set[Keys]]:
         return {file: set(map(tuple, added)) for file, added in dict(stored["added"]).items()}
 
     return state_file.read(str(path), by_file, "remove it and run this again") or {}

@@ -3,21 +3,34 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NotRequired, TypedDict
 
 from buffer.errors import Refused, UsageError
 from buffer.home import Home
-from buffer.wire import Json
+from buffer.records import Foreign
 from engram.agents import machine, wiring
 from engram.agents.documents import Document
 from engram.agents.edits import Withheld
 from engram.agents.paths import engram_command, is_in_a_cache
-from engram.agents.plan import Plan
+from engram.agents.plan import Plan, Step
 from engram.agents.table import AGENTS, agent_named
 
 SHELL, SERVICE, HOME = "shell", "service", "home"
 
 
-def install(home: Home, typed: Sequence[str], *, shell: bool, service: bool, mode: str) -> Json:
+class Wired(TypedDict):
+    """What `install` or `uninstall` did, or would do."""
+
+    ok: bool
+    agents: list[str]
+    steps: list[Step]
+    problems: list[str]
+    left_denied: NotRequired[list[str]]
+    snippets: NotRequired[dict[str, str]]
+    diff: NotRequired[str]
+
+
+def install(home: Home, typed: Sequence[str], *, shell: bool, service: bool, mode: str) -> Wired:
     """`mode` is write, dry-run or print."""
     if mode == "write" and is_in_a_cache(command := engram_command()):
         raise Refused(
@@ -35,15 +48,16 @@ def install(home: Home, typed: Sequence[str], *, shell: bool, service: bool, mod
     services = machine.wanted_services(home) if service else []
     for name in services:
         plan.add(SERVICE, machine.service_steps(name, home))
-    told = {"left_denied": [line for agent in agents for line in wiring.left_denied(agent)]}
+    denied = [line for agent in agents for line in wiring.left_denied(agent)]
+    if mode == "print":
+        return _outcome(plan, agents, []) | {"left_denied": denied, "snippets": plan.snippets()}
     if mode != "write":
-        shown = {"snippets": plan.snippets()} if mode == "print" else {"diff": plan.diff()}
-        return _outcome(plan, agents, []) | told | shown
+        return _outcome(plan, agents, []) | {"left_denied": denied, "diff": plan.diff()}
     plan.commit()
-    return _outcome(plan, agents, _switch(services, on=True)) | told
+    return _outcome(plan, agents, _switch(services, on=True)) | {"left_denied": denied}
 
 
-def uninstall(home: Home, typed: Sequence[str], *, shell: bool, service: bool, mode: str) -> Json:
+def uninstall(home: Home, typed: Sequence[str], *, shell: bool, service: bool, mode: str) -> Wired:
     """With nothing named, everything."""
     everything = not (typed or shell or service)
     agents = [*filter(wiring.is_installed, AGENTS)] if everything else _named(typed)
@@ -75,7 +89,7 @@ def widened(agent: str, home: Home) -> list[str]:
     return [row["path"] for row in plan.rows() if row["status"] == "withdrawn"]
 
 
-def entry_of(agent: str, home: Home) -> Json | None:
+def entry_of(agent: str, home: Home) -> Foreign | None:
     """Engram's MCP entry as the agent would read it, which an unreadable file does not have."""
     try:
         return read_entry(agent, home)
@@ -83,9 +97,9 @@ def entry_of(agent: str, home: Home) -> Json | None:
         return None
 
 
-def read_entry(agent: str, home: Home) -> Json | None:
+def read_entry(agent: str, home: Home) -> Foreign | None:
     server = wiring.server_of(agent, home)
-    found: Json | None = Document(server.path, set()).get(server.keys)
+    found: Foreign | None = Document(server.path, set()).get(server.keys)
     return found if server.is_ours(found) else None
 
 
@@ -106,7 +120,7 @@ def _switch(services: list[str], *, on: bool) -> list[str]:
     return problems
 
 
-def _outcome(plan: Plan, agents: list[str], problems: list[str]) -> Json:
+def _outcome(plan: Plan, agents: list[str], problems: list[str]) -> Wired:
     steps = plan.rows()
     ok = not problems and all(step["status"] != "failed" for step in steps)
     return {"ok": ok, "agents": agents, "steps": steps, "problems": problems}

@@ -2,44 +2,76 @@
 
 A path starts with `~` or a name from `paths.py`. Of several files, the first that exists is used,
 or else the last.
-
-title         What people call it.
-folders       It is installed if one of these exists.
-mcp           `file`, the `key` of its servers, and any `extra` fields and `env` of the entry.
-              With `argv`, the command is one list and the environment is `environment`.
-hooks         `file`, the agent's names for the `start` and `prompt` events, the `shape` of an
-              entry, the `timeout` in its own unit, the form of the `reply`, and a file `version`.
-plugin        The file of a script that calls the hooks.
-instruction   A file that gets a marked `block`, a `file` of its own, or is `listed` in a setting.
-skills        The folder that gets a link to the skill.
-allow         `file`, `key`, and the `rule` for a command or a `tool`. With `value`, rules are keys.
-              Without `key`, they are lines. `if_present` rules never start a list.
-              `denials` are the files with the person's own rules, by their reader in `denials.py`.
-switches      Settings that turn a part off: the part, the setting, its value then (or a text in its
-              list), and its file if that is not the MCP entry's.
-note          What the person still has to do.
 """
 
 from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from buffer.wire import Json
+    from typing import TypedDict
 
-_CLAUDE_HOOKS = {
-    "start": "SessionStart",
-    "prompt": "UserPromptSubmit",
+    Files = str | list[str]
+
+    class Mcp(TypedDict, total=False):
+        file: Files
+        key: str  # of its servers
+        extra: dict[str, str]  # more fields of the entry
+        env: dict[str, str]
+        argv: bool  # the command is one list, and the environment is `environment`
+
+    class Hooks(TypedDict, total=False):
+        file: Files
+        events: dict[str, str]  # the agent's names for `start` and `prompt`
+        shape: str  # of an entry
+        reply: str  # its form
+        timeout: int  # in the agent's own unit
+        version: int | str  # of the file
+
+    class Instruction(TypedDict, total=False):
+        block: Files  # gets a marked block
+        file: str  # or it has a file of its own, which may need a `head`
+        head: str
+        listed: Files  # or it is listed under a `key` of these settings
+        key: list[str]
+
+    class Allow(TypedDict, total=False):
+        file: Files
+        key: list[str]  # without it, rules are lines
+        rule: str  # for a command
+        tool: str
+        value: bool | str  # with it, rules are keys
+        if_present: bool  # rules never start a list
+        denials: dict[str, Files]  # the person's own rules, by their reader in `denials.py`
+
+    class Agent(TypedDict, total=False):
+        title: str
+        folders: list[str]  # it is installed if one of these exists
+        mcp: Mcp
+        hooks: Hooks
+        plugin: str  # the file of a script that calls the hooks
+        instruction: Instruction
+        skills: str  # the folder that gets a link to the skill
+        allow: Allow
+        # Settings that turn a part off: the part, the setting, its value then (or a text in its
+        # list), and its file if that is not the MCP entry's.
+        switches: list[tuple[str, str, bool | str, *tuple[str, ...]]]
+        note: str  # what the person still has to do
+
+
+_CLAUDE_HOOKS: Hooks = {
+    "events": {"start": "SessionStart", "prompt": "UserPromptSubmit"},
     "shape": "nested",
     "reply": "nested",
     "timeout": 5,
 }
-_WORKSPACE = {"extra": {"type": "stdio"}, "env": {"ENGRAM_WORKSPACE": "${workspaceFolder}"}}
+_WORKSPACE: Mcp = {"extra": {"type": "stdio"}, "env": {"ENGRAM_WORKSPACE": "${workspaceFolder}"}}
+_GEMINI_EVENTS = {"start": "SessionStart", "prompt": "BeforeAgent"}
 # The lowest priority, so that any rule of the person's own outranks it.
 _GEMINI_RULE = '[[rule]]\ndecision = "allow"\npriority = 0\n'
 _OPENCODE = ["{config}/opencode/opencode.jsonc", "{config}/opencode/opencode.json"]
 _ANTIGRAVITY = "~/.gemini/config/mcp_config.json"
 
-AGENTS: dict[str, Json] = {
+AGENTS: dict[str, Agent] = {
     "claude-code": {
         "title": "Claude Code",
         "folders": ["{claude}"],
@@ -80,7 +112,7 @@ AGENTS: dict[str, Json] = {
         "mcp": _WORKSPACE | {"file": "~/.cursor/mcp.json", "key": "mcpServers"},
         "hooks": {
             "file": "~/.cursor/hooks.json",
-            "start": "sessionStart",
+            "events": {"start": "sessionStart"},
             "shape": "bare",
             "reply": "cursor",
             "timeout": 5,
@@ -101,7 +133,7 @@ AGENTS: dict[str, Json] = {
         "folders": ["{gemini}"],
         "mcp": {"file": "{gemini}/settings.json", "key": "mcpServers"},
         "hooks": _CLAUDE_HOOKS
-        | {"file": "{gemini}/settings.json", "prompt": "BeforeAgent", "timeout": 5000},
+        | {"file": "{gemini}/settings.json", "events": _GEMINI_EVENTS, "timeout": 5000},
         "instruction": {"block": "{gemini}/GEMINI.md"},
         "skills": "~/.agents/skills",
         "allow": {
@@ -126,7 +158,7 @@ AGENTS: dict[str, Json] = {
         "mcp": {"file": "{apps}/Code/User/mcp.json", "key": "servers", "extra": {"type": "stdio"}},
         "hooks": {
             "file": "~/.copilot/hooks/engram.json",
-            "start": "SessionStart",
+            "events": {"start": "SessionStart"},
             "shape": "flat",
             "reply": "nested",
             "timeout": 5,

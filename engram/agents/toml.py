@@ -21,7 +21,7 @@ def put(text: str, keys: Keys, value: object) -> str:
     if len(keys) <= 2 and _takes_a_table(text, keys):
         # At the end, since tomlkit would put it between the next table and the comment above that.
         table = {str(keys[0]): {keys[1]: value} if keys[1:] else value}
-        return text + "\n" * bool(text) + tomlkit.dumps(table)
+        return (f"{text}\n" if text else "") + tomlkit.dumps(table)
     if isinstance(parent, tomlkit.items.InlineTable) and isinstance(value, dict):
         parent[keys[-1]] = inline = tomlkit.inline_table()  # type: ignore[index]
         inline.update(value)

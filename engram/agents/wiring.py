@@ -7,13 +7,17 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from buffer.home import Home
-from buffer.wire import Json
+from buffer.records import Foreign
 from engram.agents import denials
 from engram.agents.edits import Block, Defaults, Edit, Hook, Link, Rules, Server, Whole, Withheld
 from engram.agents.paths import engram_command, located, located_all
 from engram.agents.table import AGENTS
+
+if TYPE_CHECKING:
+    from engram.agents.table import Allow, Instruction
 
 Steps = list[tuple[str, Edit | Link]]  # each with the name of the part that it sets up
 
@@ -45,7 +49,7 @@ def steps_for(agent: str, home: Home, *, removing: bool = False) -> Steps:
     steps: Steps = [("mcp", server_of(agent, home))]
     if "hooks" in row:
         off = {} if removing else dict(denials.switched_off(agent))
-        events = [e for e in ("start", "prompt") if e in row["hooks"] and f"{e} hook" not in off]
+        events = [event for event in row["hooks"]["events"] if f"{event} hook" not in off]
         steps += [("hooks", edit) for edit in _hooks(agent, events, home)]
     if "plugin" in row:
         script = _text("opencode.js").replace(
@@ -75,10 +79,10 @@ def left_denied(agent: str) -> list[str]:
 def server_of(agent: str, home: Home) -> Server:
     mcp = AGENTS[agent]["mcp"]
     env = {"ENGRAM_HOME": home.root} | mcp.get("env", {})
-    entry: Json = {"command": engram_command(), "args": ["mcp"], "env": env}
+    entry: Foreign = {"command": engram_command(), "args": ["mcp"], "env": env}
     if mcp.get("argv"):
         entry = {"command": [engram_command(), "mcp"], "environment": env}
-    return Server(located(mcp["file"]), (mcp["key"], "engram"), mcp.get("extra", {}) | entry)
+    return Server(located(mcp["file"]), (mcp["key"], "engram"), {**mcp.get("extra", {}), **entry})
 
 
 def _hooks(agent: str, events: list[str], home: Home) -> Iterator[Edit]:
@@ -87,20 +91,20 @@ def _hooks(agent: str, events: list[str], home: Home) -> Iterator[Edit]:
     if "version" in hooks:
         yield Defaults(path, (), {"version": hooks["version"]})
     for event in events:
+        name = hooks["events"][event]
         command = shlex.join([engram_command(), "hook", agent, event, "--home", home.root])
         action, timeout = {"type": "command", "command": command}, {"timeout": hooks["timeout"]}
-        shapes: dict[str, Json] = {
+        shapes: dict[str, Foreign] = {
             "nested": {"hooks": [action | timeout]},
             "flat": action | timeout,
             "bare": {"command": command} | timeout,
-            "kiro": {"name": f"engram-{event}", "trigger": hooks[event], "action": action}
-            | timeout,
+            "kiro": {"name": f"engram-{event}", "trigger": name, "action": action} | timeout,
         }
-        keys = ("hooks",) if hooks["shape"] == "kiro" else ("hooks", hooks[event])
+        keys = ("hooks",) if hooks["shape"] == "kiro" else ("hooks", name)
         yield Hook(path, keys, shapes[hooks["shape"]], f" hook {agent} {event} --home ")
 
 
-def _instruction(how: Json, home: Home) -> Edit:
+def _instruction(how: Instruction, home: Home) -> Edit:
     if "block" in how:
         return Block(located(how["block"]), _text("instruction.md"))
     if "file" in how:
@@ -123,11 +127,11 @@ def _denied(agent: str) -> dict[str, str]:
     return denials.denied(agent, _subjects(allow)) if allow else {}
 
 
-def _subjects(allow: Json) -> list[str]:
+def _subjects(allow: Allow) -> list[str]:
     return _ALLOWED_COMMANDS + [denials.TOOL + tool for tool in _ALLOWED_TOOLS if "tool" in allow]
 
 
-def _allowing(allow: Json, path: Path, subjects: list[str]) -> Rules | Defaults | Block:
+def _allowing(allow: Allow, path: Path, subjects: list[str]) -> Rules | Defaults | Block:
     rules = [
         allow["tool"].format(tool=subject.removeprefix(denials.TOOL))
         if subject.startswith(denials.TOOL)

@@ -6,7 +6,7 @@ import os
 import shutil
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 import psutil
 
@@ -14,9 +14,10 @@ from buffer import git
 from buffer.capture import readable
 from buffer.errors import EngramError
 from buffer.home import Home
-from buffer.wire import Json
 from engram import connection
+from engram.snapshot.shapes import Checkout, Disk, Facts, Health, Port, Ram
 
+T = TypeVar("T")
 _GIT_PATIENCE = 5
 _OPERATIONS = {
     "rebase-merge": "rebase",
@@ -28,43 +29,44 @@ _OPERATIONS = {
 }
 
 
-def gather(home: Home, root: str | None) -> Json:
-    """A part that cannot be read is null, with its reason in `notices`."""
-    readers: dict[str, Callable[[], object]] = {
-        "load": _load,
-        "memory": _memory,
-        "disk": lambda: _disk(root or os.path.expanduser("~")),
-        "ports": _ports,
-        "repository": lambda: root and _repository(root),
-        "engram": lambda: _engram(home),
-    }
-    facts: Json = {"host": os.uname().nodename}
-    notices = []
-    for name, read in readers.items():
+def gather(home: Home, root: str | None) -> Facts:
+    notices: list[str] = []
+
+    def part(name: str, read: Callable[[], T]) -> T | None:
         try:
-            facts[name] = read()
+            return read()
         except (OSError, EngramError, psutil.Error) as error:
-            facts[name] = None
             notices.append(f"The {name} could not be read: {error}")
-    return facts | {"notices": notices}
+            return None
+
+    return {
+        "host": os.uname().nodename,
+        "load": part("load", _load),
+        "memory": part("memory", _memory),
+        "disk": part("disk", lambda: _disk(root or os.path.expanduser("~"))),
+        "ports": part("ports", _ports),
+        "repository": part("repository", lambda: _repository(root)) if root else None,
+        "engram": part("engram", lambda: _engram(home)),
+        "notices": notices,
+    }
 
 
-def _load() -> Json:
+def _load() -> dict[str, float | None]:
     averages = (round(each, 2) for each in os.getloadavg())
     return dict(zip(("1m", "5m", "15m"), averages, strict=True)) | {"cores": os.cpu_count()}
 
 
-def _memory() -> Json:
+def _memory() -> Ram:
     memory = psutil.virtual_memory()
     return {"total_bytes": memory.total, "available_bytes": memory.available}
 
 
-def _disk(path: str) -> Json:
+def _disk(path: str) -> Disk:
     usage = shutil.disk_usage(path)
     return {"path": path, "total_bytes": usage.total, "free_bytes": usage.free}
 
 
-def _ports() -> list[Json]:
+def _ports() -> list[Port]:
     listening = {
         (each.laddr.port, each.laddr.ip): pid
         for each, pid in _connections()
@@ -93,7 +95,7 @@ def _program(pid: int | None) -> str | None:
     return None
 
 
-def _repository(root: str) -> Json:
+def _repository(root: str) -> Checkout:
     lines = _git(root, "status", "--porcelain=v2", "--branch").splitlines()
     headers = dict(line[2:].split(" ", 1) for line in lines if line.startswith("# "))
     changes = [line[2:4] for line in lines if line[0] in "12"]
@@ -121,11 +123,13 @@ def _git(root: str, *arguments: str) -> str:
     return readable(git.run(root, *arguments, seconds=_GIT_PATIENCE))
 
 
-def _engram(home: Home) -> Json:
+def _engram(home: Home) -> Health:
     status = connection.status(home)
     return {
-        **{name: status[name] for name in ("running", "health", "memories")},
+        "running": status["running"],
+        "health": status["health"],
+        "memories": status["memories"],
         "pending": status["spool"]["pending"] + status["index"]["pending"],
-        "paused": status.get("capture", {}).get("paused", False),
+        "paused": "capture" in status and status["capture"]["paused"],
         "problems": [each["problem"] for each in status["problems"]],
     }

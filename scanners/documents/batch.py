@@ -7,10 +7,11 @@ from collections import Counter
 from collections.abc import Iterable
 
 from buffer import client
+from buffer.api.scanning import SaveDocuments
 from buffer.errors import EngramError
 from buffer.observation import draft
 from buffer.project import Place
-from buffer.wire import Json
+from buffer.records import Draft
 from scanners.delivery import NotSaved
 from scanners.documents.section import Section, dropped_from, memories, thread_of
 from scanners.intake import Intake
@@ -29,7 +30,7 @@ class DocumentBatch:
         self._report = report
         self._project = project
         self._here = here
-        self._waiting: dict[str, list[Json]] = {}
+        self._waiting: dict[str, list[Draft]] = {}
         self._sections = 0
 
     def add(self, pointer: str, sections: Iterable[Section]) -> None:
@@ -39,7 +40,7 @@ class DocumentBatch:
         fields = memories(thread, sections, name=os.path.basename(pointer), pointer=pointer)
         self._waiting[thread] = [
             draft(
-                each | {"project": self._project},
+                {**each, "project": self._project},
                 self._intake.home,
                 source="import",
                 here=here,
@@ -55,9 +56,8 @@ class DocumentBatch:
         if not self._waiting or (only_if_full and self._sections < _SECTIONS_A_REQUEST):
             return
         documents, self._waiting, self._sections = self._waiting, {}, 0
-        params = {"documents": documents}
         try:
-            counts = client.call(self._intake.home, "documents", params, timeout=None)
+            counts = client.ask(self._intake.home, SaveDocuments(documents=documents), timeout=None)
         except EngramError as error:  # which is no fault of the file that filled the batch
             raise NotSaved(f"the import stopped, and can be run again: {error}") from error
         self._intake.ledger.commit()

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from buffer import policy
 from buffer.policy import private
-from buffer.wire import Json
 from scanners.keys import fingerprint
+from scanners.records import Fields
 
 LONGEST_SECTION = 4000
 _LONGEST_HEADING = 300
@@ -57,13 +57,13 @@ def thread_of(identity: str) -> str:
     return f"doc:{fingerprint(identity)}"
 
 
-def memories(thread: str, sections: Iterable[Section], *, name: str, pointer: str) -> list[Json]:
+def memories(thread: str, sections: Iterable[Section], *, name: str, pointer: str) -> list[Fields]:
     """The fields of each section's memory, for `draft(..., global_key=True)`.
 
     A key follows the heading or page, so an edit in one place leaves the others as they are.
     """
     seen: Counter[tuple[str, int | None]] = Counter()
-    found = []
+    found: list[Fields] = []
     for section in sections:
         place = section.heading, section.page
         seen[place] += 1

@@ -9,11 +9,11 @@ from itertools import islice
 from typing import IO, Any
 
 from buffer.errors import Refused
-from buffer.wire import Json
+from buffer.records import Foreign
 from scanners.exports import chatgpt, claude_ai, gemini, grok
 from scanners.records import END_OF_CHAT, Record, each
 
-Chat = Callable[[Json], Iterator[Record]]
+Chat = Callable[[Foreign], Iterator[Record]]
 
 _FIRST_EVENTS = 100_000  # of a parser, within which a file must show its shape
 # A field that only this export has: its agent, where its chats are, and their reader.

@@ -5,20 +5,20 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from buffer.wire import Json
+from buffer.records import Foreign
 from scanners.records import Prompt, Record, Reply, each, moment, text_of
 
 # Citations and cards stand between private-use characters. An entity's card holds a name.
 _WIDGET = re.compile('\ue200(?:entity\ue202\\["[^"]*", ?"([^"]*)")?[^\ue200\ue201]*\ue201')
 
 
-def chat(conversation: Json) -> Iterator[Record]:
-    nodes: dict[str, Json] = conversation["mapping"]
+def chat(conversation: Foreign) -> Iterator[Record]:
+    nodes: dict[str, Foreign] = conversation["mapping"]
     thread, title = (
         conversation.get("conversation_id") or conversation["id"],
         conversation.get("title"),
     )
-    branch: dict[str, Json] = {}
+    branch: dict[str, Foreign] = {}
     node = conversation.get("current_node") or next(reversed(nodes), None)
     while node in nodes and node not in branch:
         branch[node] = nodes[node]

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from buffer.wire import Json
+from buffer.records import Foreign
 from scanners.records import Prompt, Record, Reply, Skip, each, moment, text_of
 
 
-def chat(conversation: Json) -> Iterator[Record]:
+def chat(conversation: Foreign) -> Iterator[Record]:
     thread, title = conversation["uuid"], conversation.get("name")
 
-    def records(message: Json) -> Iterator[Record]:
+    def records(message: Foreign) -> Iterator[Record]:
         at, blocks = moment(message.get("created_at")), message.get("content") or []
         # `text` runs thinking and the answer together, so it serves only where blocks are missing.
         text = text_of(blocks) if blocks else text_of(message["text"])

@@ -10,7 +10,7 @@ from typing import IO
 
 from buffer.dates.moments import moment_of
 from buffer.errors import Refused
-from buffer.wire import Json
+from buffer.records import Foreign
 from scanners.documents import html
 from scanners.records import END_OF_CHAT, Prompt, Record, Reply, Skip, each, moment
 
@@ -36,7 +36,7 @@ def is_page(head: bytes) -> bool:
     )
 
 
-def activity(record: Json) -> Iterator[Record]:
+def activity(record: Foreign) -> Iterator[Record]:
     reply = "".join(item["html"] for item in record.get("safeHtmlItem", ()))
     return _turn(record["title"], reply, moment(record["time"]))
 

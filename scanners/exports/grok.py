@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from buffer.wire import Json
+from buffer.records import Foreign
 from scanners.records import Prompt, Record, Reply, each, moment, text_of
 
 
-def chat(exported: Json) -> Iterator[Record]:
+def chat(exported: Foreign) -> Iterator[Record]:
     about = exported["conversation"]
     thread = about.get("conversation_id") or about["id"]
 
-    def records(wrapped: Json) -> Iterator[Record]:
+    def records(wrapped: Foreign) -> Iterator[Record]:
         said = wrapped["response"]
         text, at = text_of(said["message"]), _time(said.get("create_time"))
         if said["sender"].lower() in ("human", "user"):

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from functools import partial
 
-from buffer.wire import Json
+from buffer.records import Foreign
 from scanners import files
 from scanners.keys import fingerprint
 from scanners.machine import Machine
@@ -31,7 +31,7 @@ def read(path: str, cursor: Cursor) -> Iterator[Record]:
     return each(files.new_lines(path, cursor, {}), partial(_records, thread, cwd))
 
 
-def _records(thread: str, cwd: str | None, step: Json) -> Iterator[Record]:
+def _records(thread: str, cwd: str | None, step: Foreign) -> Iterator[Record]:
     kind, at, content = step["type"], moment(step["created_at"]), text_of(step.get("content"))
     if kind == "USER_INPUT":
         yield Prompt(content, thread, at=at, cwd=cwd)

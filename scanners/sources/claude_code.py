@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from buffer.wire import Json
+from buffer.records import Foreign
 from scanners import files
 from scanners.machine import Machine
 from scanners.records import (
@@ -53,7 +53,7 @@ def _read_cowork(path: str, cursor: Cursor) -> Iterator[Record]:
     return read(path, cursor, next(iter(session.get("userSelectedFolders", ())), None))
 
 
-def _records(thread: str, folder: str | None, line: Json) -> Iterator[Record]:
+def _records(thread: str, folder: str | None, line: Foreign) -> Iterator[Record]:
     at, cwd = moment(line.get("timestamp")), folder or line.get("cwd")
 
     def prompt(text: str) -> Prompt:
@@ -85,12 +85,12 @@ def _records(thread: str, folder: str | None, line: Json) -> Iterator[Record]:
             yield prompt(text_of(content))
 
 
-def _assistant(content: str | list[Json], at: float | None, cwd: str | None) -> Iterator[Record]:
+def _assistant(content: str | list[Foreign], at: float | None, cwd: str | None) -> Iterator[Record]:
     yield Reply(text_of(content), at)
     for call in _blocks(content, "tool_use"):
         done = action(call["name"], call.get("input"))
         yield replace(done, cwd=done.cwd or cwd)  # its shell stays where the last command left it
 
 
-def _blocks(content: str | list[Json], kind: str) -> list[Json]:
+def _blocks(content: str | list[Foreign], kind: str) -> list[Foreign]:
     return [] if isinstance(content, str) else [b for b in content if b.get("type") == kind]

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from buffer.project import normalise_remote
-from buffer.wire import Json
+from buffer.records import Foreign
 from scanners import files, wording
 from scanners.machine import Machine
 from scanners.records import (
@@ -57,10 +57,10 @@ def read(path: str, cursor: Cursor) -> Iterator[Record]:
 
 class _Rollout:
     def __init__(self, thread: str) -> None:
-        self.context: Json = {"thread": thread}
+        self.context: Foreign = {"thread": thread}
         self._unmatched: tuple[str, str] | None = None  # a prompt whose twin has yet to come
 
-    def records(self, line: Json) -> Iterator[Record]:
+    def records(self, line: Foreign) -> Iterator[Record]:
         kind, payload, at = line.get("type"), line.get("payload"), moment(line.get("timestamp"))
         if kind == "response_item":
             yield from self._item(line["payload"], at)
@@ -77,7 +77,7 @@ class _Rollout:
         elif kind not in _BOOKKEEPING and "record_type" not in line:
             yield UNKNOWN
 
-    def _session(self, meta: Json, at: float | None) -> Iterator[Record]:
+    def _session(self, meta: Foreign, at: float | None) -> Iterator[Record]:
         if "began" in self.context:  # the parent's, in a fork
             return
         if isinstance(meta.get("source"), dict) and "subagent" in meta["source"]:
@@ -104,7 +104,7 @@ class _Rollout:
             origin=context.get("parent") if copied else None,
         )
 
-    def _event(self, event: Json, at: float | None) -> Iterator[Record]:
+    def _event(self, event: Foreign, at: float | None) -> Iterator[Record]:
         item = event["item"] if event["type"] == "item_completed" else event
         kind, content = item["type"], item.get("message", item.get("content"))
         if kind in ("user_message", "UserMessage"):
@@ -125,7 +125,7 @@ class _Rollout:
         elif not _ASIDE.search(kind):
             yield UNKNOWN
 
-    def _item(self, item: Json, at: float | None) -> Iterator[Record]:
+    def _item(self, item: Foreign, at: float | None) -> Iterator[Record]:
         kind = item["type"]
         if kind == "message" and item["role"] == "user":
             parts = (text_of(part) for part in item["content"])

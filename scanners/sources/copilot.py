@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from buffer.wire import Json
+from buffer.records import Foreign
 from scanners import files
 from scanners.machine import VS_CODES, Machine, workspace_folder
 from scanners.records import (
@@ -38,20 +38,21 @@ def units(machine: Machine) -> Iterator[Unit]:
 
 
 def read(path: str, _: Cursor) -> Iterator[Record]:
-    session: Json = {}
+    session: Foreign = {}
     if files.is_lines(path):
         yield from each(files.all_lines(path), partial(_patch, session))
     else:
         yield from each([{"kind": _WHOLE, "v": files.whole_json(path)}], partial(_patch, session))
     if not isinstance(session.get("requests"), list):
-        yield from [UNKNOWN] * bool(session)
+        if session:
+            yield UNKNOWN
         return
     thread = session.get("sessionId") or Path(path).stem
     cwd = workspace_folder(str(Path(path).parent.parent))
     yield from each(session["requests"], partial(_records, thread, cwd))
 
 
-def _patch(session: Json, patch: Json) -> Iterator[Record]:
+def _patch(session: Foreign, patch: Foreign) -> Iterator[Record]:
     kind = patch["kind"]
     if kind == _WHOLE:
         session.clear()
@@ -74,7 +75,7 @@ def _patch(session: Json, patch: Json) -> Iterator[Record]:
         yield UNKNOWN
 
 
-def _records(thread: str, cwd: str | None, request: Json) -> Iterator[Record]:
+def _records(thread: str, cwd: str | None, request: Foreign) -> Iterator[Record]:
     at = moment(request.get("timestamp"))
     yield Prompt(text_of(request["message"]["text"]), thread, request.get("requestId"), at, cwd)
     said = ""
@@ -105,7 +106,7 @@ def _without_empty_fences(said: str) -> str:
     return said.strip("`\n ")
 
 
-def _action(part: Json) -> Action:
+def _action(part: Foreign) -> Action:
     if "uri" in part:
         return Action(changed=[part["uri"]["path"]])
     details = part.get("toolSpecificData") or {}

@@ -26,7 +26,8 @@ def _records(entry: list[bytes], path: str) -> Iterator[Record]:
     first, *rest = (line.decode(errors="replace") for line in entry)
     when = next((line.removeprefix(_WHEN) for line in rest if line.startswith(_WHEN)), None)
     if not first.startswith(_COMMAND):
-        yield from [UNKNOWN] * any(entry)
+        if any(entry):
+            yield UNKNOWN
     elif when:  # else it is still being written
         text = _ESCAPE.sub(lambda m: "\n" if m[1] == "n" else "\\", first[len(_COMMAND) :])
         yield command(text, moment(when.strip()), path)

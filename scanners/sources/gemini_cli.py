@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from buffer.wire import Json
+from buffer.records import Foreign
 from scanners import files
 from scanners.machine import Machine
 from scanners.records import (
@@ -48,7 +48,7 @@ class _Session:
         self.is_subagent = False
         self.messages: dict[str, list[Record]] = {}
 
-    def apply(self, line: Json) -> Iterator[Record]:
+    def apply(self, line: Foreign) -> Iterator[Record]:
         if "$rewindTo" in line:
             while self.messages and self.messages.popitem()[0] != line["$rewindTo"]:
                 pass
@@ -68,7 +68,7 @@ class _Session:
         else:
             yield UNKNOWN
 
-    def _records(self, message: Json) -> Iterator[Record]:
+    def _records(self, message: Foreign) -> Iterator[Record]:
         text = text_of(message.get("displayContent") or message["content"])
         at = moment(message.get("timestamp"))
         if message["type"] == "user":

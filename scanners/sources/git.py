@@ -12,7 +12,7 @@ from buffer.project import find_repository
 from scanners import files, wording
 from scanners.keys import fingerprint
 from scanners.machine import Machine
-from scanners.records import EXCLUDED, Cursor, Item, Record, Skip, Unit, each
+from scanners.records import EXCLUDED, Cursor, Fields, Item, Record, Skip, Unit, each
 
 MOST_COMMITS = 20_000
 _LONGEST_MESSAGE = 60_000
@@ -38,14 +38,16 @@ def units(machine: Machine) -> Iterator[Unit]:
 def _read(root: str, common: str, cursor: Cursor) -> Iterator[Record]:
     def records(entry: str) -> Iterator[Record]:
         sha, author, committed, message, *names = entry.split("\0")
-        fields = commit_fields(
+        commit = commit_fields(
             sha,
             wording.excerpt(message, _LONGEST_MESSAGE),
             author=author,
             committed=int(committed),
             files=[name.removeprefix("\n") for name in names if name.strip()],
         )
-        yield Item(fields | {"agent": "git"}, (int(committed), int(committed) + 1), root)
+        key, text, data = commit["key"], commit["text"], commit["data"]
+        fields = Fields(kind="commit", key=key, agent="git", text=text, data=data)
+        yield Item(fields, (int(committed), int(committed) + 1), root)
 
     tips = _git(root, "", "rev-list", "--no-walk", "--ignore-missing", "--branches", "HEAD").split()
     revisions = [*tips, *(f"^{seen}" for seen in cursor.position.get("tips", ()))]

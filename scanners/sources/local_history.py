@@ -11,11 +11,11 @@ from functools import partial
 from buffer.phrases import plural
 from buffer.policy.private import drop_private
 from buffer.project import find_repository
-from buffer.wire import Json
+from buffer.records import Foreign
 from scanners import files, wording
 from scanners.keys import fingerprint
 from scanners.machine import VS_CODES, Machine, path_of
-from scanners.records import EXCLUDED, Cursor, Item, Record, Skip, Unit, each
+from scanners.records import EXCLUDED, Cursor, Fields, Item, Position, Record, Skip, Unit, each
 
 _BURST_GAP_MILLISECONDS = 5 * 60 * 1000
 _DAY_MILLISECONDS = 86_400_000
@@ -40,7 +40,7 @@ def units(machine: Machine) -> Iterator[Unit]:
 def read(
     path: str, cursor: Cursor, agent: str, excluded: Callable[[str], bool]
 ) -> Iterator[Record]:
-    def records(index: Json) -> Iterator[Record]:
+    def records(index: Foreign) -> Iterator[Record]:
         if not (edited := path_of(index["resource"])) or not os.path.isabs(edited):
             yield Skip("not a file")
         elif excluded(edited):
@@ -53,7 +53,9 @@ def read(
     return each([files.whole_json(path)], records)
 
 
-def _bursts(entries: list[Json], cursor: Cursor) -> Iterator[tuple[Json | None, list[Json]]]:
+def _bursts(
+    entries: list[Foreign], cursor: Cursor
+) -> Iterator[tuple[Foreign | None, list[Foreign]]]:
     """Each burst from the last one seen, with the save before it. The cursor describes the burst.
 
     The editor drops old saves, so a burst keeps the name that its first save gave it.
@@ -74,7 +76,12 @@ def _bursts(entries: list[Json], cursor: Cursor) -> Iterator[tuple[Json | None, 
 
 
 def _edit(
-    folder: str, path: str, before: Json | None, burst: list[Json], position: Json, agent: str
+    folder: str,
+    path: str,
+    before: Foreign | None,
+    burst: list[Foreign],
+    position: Position,
+    agent: str,
 ) -> Record:
     new, old = _lines(folder, burst[-1]), _lines(folder, before) if before else None
     if old is None and len(burst) > 1:
@@ -87,7 +94,7 @@ def _edit(
     shown = path.removeprefix(f"{repository.root}/") if repository else path
     change = _change(old, new, is_code=not path.lower().endswith(_PROSE))
     saves = plural(len(burst), "save")
-    fields = {
+    fields: Fields = {
         "kind": "edit",
         "key": f"edit/{position['name']}",
         "agent": agent,
@@ -98,7 +105,7 @@ def _edit(
     return Item(fields, span, os.path.dirname(path), worth=position["ended"])
 
 
-def _lines(folder: str, entry: Json) -> list[str] | None:
+def _lines(folder: str, entry: Foreign) -> list[str] | None:
     try:
         with open(os.path.join(folder, os.path.basename(entry["id"])), "rb") as file:
             body = file.read(_LARGEST_COPY)

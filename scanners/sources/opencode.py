@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 
-from buffer.wire import Json
+from buffer.records import Foreign
 from scanners import database, files
 from scanners.database import Database
 from scanners.keys import fingerprint
@@ -132,7 +132,9 @@ def _attributed(records: Iterator[Record]) -> Iterator[Record]:
         yield record
 
 
-def _records(thread: str, cwd: str | None, message: Json, parts: list[Json]) -> Iterator[Record]:
+def _records(
+    thread: str, cwd: str | None, message: Foreign, parts: list[Foreign]
+) -> Iterator[Record]:
     role, at = message["role"], moment(message["time"]["created"])
     said = [part for part in parts if not (part.get("synthetic") or part.get("ignored"))]
     if role == "user":

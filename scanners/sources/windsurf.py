@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from buffer.wire import Json
+from buffer.records import Foreign
 from scanners import files
 from scanners.machine import Machine
 from scanners.records import Cursor, Failure, Prompt, Record, Reply, Unit, each, text_of
@@ -21,7 +21,7 @@ def read(path: str, cursor: Cursor) -> Iterator[Record]:
     return each(files.new_lines(path, cursor, {}), partial(_records, Path(path).stem))
 
 
-def _records(thread: str, step: Json) -> Iterator[Record]:
+def _records(thread: str, step: Foreign) -> Iterator[Record]:
     kind = step["type"]
     details = step[kind]
     if kind == "user_input":

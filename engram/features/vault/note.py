@@ -45,8 +45,7 @@ def memories_of_note(
         derived_from = [id_ for id_, heading in sources.items() if heading in (None, *headings)]
         data = about | {"derived_from": derived_from}
         memory["data"] |= {field: value for field, value in data.items() if value}
-        memory |= {"tags": tags[:MAX_TAGS], "project": project}
-    return memories
+    return [{**memory, "tags": tags[:MAX_TAGS], "project": project} for memory in memories]
 
 
 def _properties(fields: Json) -> str:

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator
 from functools import cache, partial
 
-from buffer.wire import Json
+from buffer.records import Foreign
 from scanners import database, files
 from scanners.database import Database
 from scanners.machine import Machine
@@ -58,7 +58,7 @@ def read(path: str, _: Cursor, cwd: str | None = None) -> Iterator[Record]:
             yield UNKNOWN
 
 
-def _messages(db: Database, blob: str, depth: int, walked: set[str]) -> Iterator[Json]:
+def _messages(db: Database, blob: str, depth: int, walked: set[str]) -> Iterator[Foreign]:
     data = db.value("SELECT CAST(data AS BLOB) FROM blobs WHERE id = ?", blob) or b""
     if data.startswith(b"{"):
         yield files.parse(data)

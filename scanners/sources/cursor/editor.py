@@ -10,7 +10,7 @@ from typing import Any
 
 import apsw
 
-from buffer.wire import Json
+from buffer.records import Foreign
 from scanners import database, files
 from scanners.database import Database
 from scanners.keys import fingerprint
@@ -70,7 +70,7 @@ def read(path: str, _: Cursor) -> Iterator[Record]:
 def _read_chat(
     db: Database, thread: str, stored: bytes, cwd: str | None, user: str, _: Cursor
 ) -> Iterator[Record]:
-    def records(chat: Json) -> Iterator[Record]:
+    def records(chat: Foreign) -> Iterator[Record]:
         if chat.get("subagentInfo"):
             return iter([SUBAGENT])
         if not chat.keys() & {"fullConversationHeadersOnly", "conversation"}:
@@ -84,15 +84,15 @@ def _read_chat(
     return each([files.parse(stored)], records)
 
 
-def _inline_bubbles(chat: Json) -> list[Json]:
+def _inline_bubbles(chat: Foreign) -> list[Foreign]:
     return chat.get("conversation") or chat.get("bubbles") or []
 
 
-def _messages(chat: Json, bubbles: Any, cwd: str | None) -> Iterator[Record]:
+def _messages(chat: Foreign, bubbles: Any, cwd: str | None) -> Iterator[Record]:
     thread = chat.get("composerId") or chat["tabId"]
     at = moment(chat.get("createdAt") or chat.get("lastSendTime"))
 
-    def records(bubble: Json) -> Iterator[Record]:
+    def records(bubble: Foreign) -> Iterator[Record]:
         nonlocal at
         sent = bubble.get("createdAt") or (bubble.get("timingInfo") or {}).get("clientRpcSendTime")
         at = moment(sent) or at
@@ -111,7 +111,7 @@ def _messages(chat: Json, bubbles: Any, cwd: str | None) -> Iterator[Record]:
     yield END_OF_CHAT
 
 
-def _tool(call: Json) -> Iterator[Record]:
+def _tool(call: Foreign) -> Iterator[Record]:
     if not call.get("name"):
         return
     raw, params = call.get("rawArgs"), files.parse(call.get("params"))
@@ -145,7 +145,7 @@ def _folders(db: Database, user: str) -> dict[str, str | None]:
     return folders
 
 
-def _header_rows(db: Database) -> Iterator[Json]:
+def _header_rows(db: Database) -> Iterator[Foreign]:
     """Later versions keep that list in a table. A row names its workspace in one or both ways."""
     if "composerHeaders" not in db.tables:
         return
@@ -157,7 +157,7 @@ def _header_rows(db: Database) -> Iterator[Json]:
         yield {"composerId": thread, "workspaceIdentifier": identifier}
 
 
-def _folder(workspace: Json | None, user: str) -> str | None:
+def _folder(workspace: Foreign | None, user: str) -> str | None:
     if not workspace:
         return None
     uri = workspace.get("uri") or {}
@@ -166,11 +166,11 @@ def _folder(workspace: Json | None, user: str) -> str | None:
     return path_of(uri) or workspace_folder(f"{user}/workspaceStorage/{workspace.get('id')}")
 
 
-def _composers(db: Database, key: str) -> list[Json]:
+def _composers(db: Database, key: str) -> list[Foreign]:
     return list(_item(db, key).get("allComposers", ()))
 
 
-def _item(db: Database, key: str) -> Json:
+def _item(db: Database, key: str) -> Foreign:
     found = files.parse(_value(db, key, "ItemTable")) if "ItemTable" in db.tables else None
     return found if isinstance(found, dict) else {}
 

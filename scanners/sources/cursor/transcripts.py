@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from buffer.wire import Json
+from buffer.records import Foreign
 from scanners import files
 from scanners.machine import Machine
 from scanners.records import Cursor, Failure, Prompt, Record, Reply, Unit, each, text_of
@@ -34,14 +34,14 @@ def read(path: str, cursor: Cursor) -> Iterator[Record]:
     return each(lines, partial(_records, Path(path).stem, cwd))
 
 
-def _records(thread: str, cwd: str | None, line: Json) -> Iterator[Record]:
+def _records(thread: str, cwd: str | None, line: Foreign) -> Iterator[Record]:
     if line.get("type") == "error":
         yield Failure(text_of(line.get("error") or line.get("message")))
     elif line.get("type") != "turn_ended":
         yield from message(thread, cwd, line["message"] | {"role": line["role"]})
 
 
-def message(thread: str, cwd: str | None, said: Json) -> Iterator[Record]:
+def message(thread: str, cwd: str | None, said: Foreign) -> Iterator[Record]:
     """Also the shape of a message in the command line's store."""
     role, content = said["role"], said["content"]
     if role == "user":
@@ -54,7 +54,7 @@ def message(thread: str, cwd: str | None, said: Json) -> Iterator[Record]:
                 yield action(name, block.get("input") or block.get("args"))
 
 
-def _plain_lines(path: str) -> list[Json | None]:
+def _plain_lines(path: str) -> list[Foreign | None]:
     with open(path, encoding="utf-8-sig", errors="replace") as file:
         before, *turns = _SPEAKER.split(file.read(files.LARGEST_WHOLE_FILE))
     if before.strip() and not turns:
