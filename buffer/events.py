@@ -9,13 +9,14 @@ from buffer.errors import Refused
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from buffer.records import Event
     from buffer.wire import Json
 
 FORMAT_VERSION = 1
 _HEX = frozenset("0123456789abcdef")
 
 
-def new_event(event_type: str, body: Json) -> Json:
+def new_event(event_type: str, body: Json) -> Event:
     return {
         "id": os.urandom(16).hex(),
         "type": event_type,

@@ -64,6 +64,7 @@ class Fingerprint(TypedDict, total=False):
     salt: str
     sieve: int
     digest: str
+    reach: str  # only as published for writers
 
 
 class Body(Content, Fingerprint, total=False):
@@ -88,9 +89,11 @@ class Body(Content, Fingerprint, total=False):
     keys: list[str]
     redaction: str
     withheld: bool
+    project_names: list[str]  # only while a project is being purged, and never in the log
     # Aliases of projects
     refs: list[str]
     name: str
+    kept: bool
 
 
 class Envelope(TypedDict):
@@ -112,8 +115,8 @@ class Event(Envelope):
     seq: NotRequired[int]  # its position in this home's log
 
 
-class Memory(TypedDict):
-    """A version as users see it."""
+class Document(TypedDict):
+    """What never changes in a version, as the index holds it."""
 
     id: str
     memory: str
@@ -127,10 +130,15 @@ class Memory(TypedDict):
     thread: str | None
     at: str
     data: Data
-    trust: Trust
-    state: State
     expires: NotRequired[str]
     branch: NotRequired[str]
+
+
+class Memory(Document):
+    """A version as users see it."""
+
+    trust: Trust
+    state: State
 
 
 class Dates(TypedDict, total=False):

@@ -20,6 +20,12 @@ class Taken(TypedDict, total=False):
     unmerged: int
 
 
+class Imported(Taken):
+    """Of all the batches together."""
+
+    notices: list[str]
+
+
 class Import(Request[Taken]):
     """Add another home's events. They keep their trust only for a person."""
 

@@ -6,28 +6,36 @@ from buffer import clock, wire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from buffer.wire import Json
+    from buffer.records import Document, Event
 
 FAILED = "failed"
 _LONGEST_FACET = 1024
 
 
-def memory_of(event: Json) -> Json:
-    """The fields that never change. `project` is still a ref, since its name can."""
+def memory_of(event: Event) -> Document:
+    """`project` is still a ref, since its name can change."""
     body = event["body"]
-    memory = {
+    memory: Document = {
         "id": event["id"],
         "memory": body["memory"],
-        **{name: body.get(name) for name in ("key", "text", "kind", "project")},
+        "key": body.get("key"),
+        "text": body["text"],
+        "kind": body["kind"],
+        "project": body.get("project"),
         "tags": body.get("tags", []),
-        **{name: body.get(name) for name in ("agent", "source", "thread")},
+        "agent": body["agent"],
+        "source": body["source"],
+        "thread": body.get("thread"),
         "at": clock.shown(body.get("at", event["time"])),
         "data": body.get("data", {}),
     }
-    return memory | {name: body[name] for name in ("expires", "branch") if name in body}
+    for name in ("expires", "branch"):
+        if name in body:
+            memory[name] = body[name]
+    return memory
 
 
-def facets_of(memory: Json) -> set[str]:
+def facets_of(memory: Document) -> set[str]:
     facets = {tag_facet(tag) for tag in memory["tags"]} | {
         data_facet(name, item)
         for name, value in memory["data"].items()

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import hashlib
 from collections import defaultdict
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
 from buffer import clock
 from buffer.errors import Unavailable
 from buffer.observation import DELIBERATE_KINDS
-from buffer.wire import Json
+from buffer.records import Document, Event
 from engram.index import agenda, remains, schema, tallies, words
 from engram.index.memory import facets_of, memory_of
 from engram.index.schema import NEVER
@@ -30,6 +30,13 @@ from engram.store.lineage import (
 from engram.store.log import listed
 from engram.store.long_memories import MANY_EVENTS, Tails, tail_of
 from engram.store.sqlite import IN_LIST
+
+
+class _Added(NamedTuple):
+    version: Version
+    memory: Document
+    document: str  # the memory, as JSON
+    text: str  # to be searched
 
 
 class Projection:
@@ -73,7 +80,7 @@ class Projection:
         if not page:
             return False
         fresh = [_event(row) for row in page]
-        lineages: dict[str, list[Json]] = defaultdict(list)
+        lineages: dict[str, list[Event]] = defaultdict(list)
         for event in fresh:
             if "memory" in event["body"]:
                 lineages[event["body"]["memory"]].append(event)
@@ -152,14 +159,13 @@ class Projection:
         for version in versions:
             seq = version.event["seq"]
             memory = None if version.state == ERASED else memory_of(version.event)
-            document = memory and orjson.dumps(memory).decode()
+            document = orjson.dumps(memory).decode() if memory else ""
             text = words.searchable_text(memory) if memory else ""
-            if document != stored.get(seq):
+            if document != stored.get(seq, ""):
                 if seq in stored:
                     self._remove(seq, orjson.loads(stored[seq]))
                 if memory:
-                    row = seq, memory["id"], document, remains.links_of(version.event)
-                    added.append((seq, memory, row, text, version.state))
+                    added.append(_Added(version, memory, document, text))
             rows.append((seq, touched, *_columns(version, memory, text)))
         tallies.count(self.db, known, -1)
         self._insert("OR REPLACE INTO versions", rows)
@@ -167,23 +173,19 @@ class Projection:
         self._add(added)
         agenda.project(self.db, versions, self.position)
 
-    def _add(self, added: list[tuple[int, Json, Any, str, str]]) -> None:
-        self._insert("INTO documents", [row for _, _, row, _, _ in added])
-        self._insert(
-            "INTO facets",
-            [(facet, seq) for seq, memory, *_ in added for facet in facets_of(memory)],
-        )
-        self._insert(
-            "INTO unembedded",
-            [
-                (seq, state == CURRENT and memory["kind"] in DELIBERATE_KINDS)
-                for seq, memory, _, _, state in added
-            ],
-        )
-        self._insert(
-            "INTO words (rowid, text)",
-            [(seq, words.indexed_text(text)) for seq, _, _, text, _ in added],
-        )
+    def _add(self, added: list[_Added]) -> None:
+        documents, facets, unembedded, texts = [], [], [], []
+        for version, memory, document, text in added:
+            seq = version.event["seq"]
+            documents.append((seq, memory["id"], document, remains.links_of(version.event)))
+            facets += [(facet, seq) for facet in facets_of(memory)]
+            urgent = version.state == CURRENT and memory["kind"] in DELIBERATE_KINDS
+            unembedded.append((seq, urgent))
+            texts.append((seq, words.indexed_text(text)))
+        self._insert("INTO documents", documents)
+        self._insert("INTO facets", facets)
+        self._insert("INTO unembedded", unembedded)
+        self._insert("INTO words (rowid, text)", texts)
 
     def _insert(self, where: str, rows: list[tuple[Any, ...]]) -> None:
         """As one statement, so that SQLite works beside the other threads and not by turns."""
@@ -191,7 +193,7 @@ class Projection:
             values = ", ".join(f"value ->> {place}" for place in range(len(rows[0])))
             self.db.execute(f"INSERT {where} SELECT {values} FROM jsonb_each(?)", (listed(rows),))
 
-    def _remove(self, seq: int, memory: Json) -> None:
+    def _remove(self, seq: int, memory: Document) -> None:
         self.db.execute("DELETE FROM documents WHERE seq = ?", (seq,))
         self.db.execute("DELETE FROM words WHERE rowid = ?", (seq,))
         self.db.executemany(
@@ -200,8 +202,8 @@ class Projection:
         self.vectors.remove(seq)
 
 
-def _event(row: tuple[int, str]) -> Json:
-    event: Json = orjson.loads(row[1])
+def _event(row: tuple[int, str]) -> Event:
+    event: Event = orjson.loads(row[1])
     event["seq"] = row[0]
     return event
 
@@ -213,7 +215,7 @@ def _versions(lineage: Lineage) -> list[Version]:
     return list(lineage.versions.values())
 
 
-def _columns(version: Version, memory: Json | None, text: str) -> tuple[Any, ...]:
+def _columns(version: Version, memory: Document | None, text: str) -> tuple[Any, ...]:
     if memory is None:
         return (ERASED, "", "", "", "", "", "", 0, 0, 0, NEVER, 0, 0, 0, 0, "")
     since = clock.seconds(version.since)

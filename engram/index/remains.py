@@ -8,28 +8,29 @@ from contextlib import closing, suppress
 import apsw
 import orjson
 
-from buffer.wire import Json
+from buffer.records import Body, Document, Event
 from engram.index import schema
 from engram.store import log_format, sqlite
+from engram.store.bodies import apart_from, only
 from engram.store.lineage import LINKS
 
 _KEPT_APART = (*LINKS, "at", "global_key")  # none is free text, so no redaction concerns them
 _AT_ONCE = 20  # a damaged page costs the rows that were asked for with it
 
 
-def links_of(event: Json) -> str:
+def links_of(event: Event) -> str:
     """What a version's document leaves out of its event."""
-    body = {name: value for name, value in event["body"].items() if name in _KEPT_APART}
+    body = only(event["body"], _KEPT_APART)
     return orjson.dumps([event["type"], event["v"], event["time"], body]).decode()
 
 
-def pages(path: str, through: int) -> Iterator[list[Json]]:
+def pages(path: str, through: int) -> Iterator[list[Event]]:
     """The versions up to that position of the log, as far as the index can be read."""
     between = "SELECT document, links FROM documents WHERE seq > ? AND seq <= ?"
     with suppress(apsw.Error, ValueError), closing(sqlite.open_readonly(path)) as index:
         if index.pragma("user_version") != schema.INDEX_VERSION:
             return
-        page: list[Json] = []
+        page: list[Event] = []
         size = 0
         for after in range(0, through, _AT_ONCE):
             with suppress(apsw.Error, ValueError):
@@ -43,7 +44,7 @@ def pages(path: str, through: int) -> Iterator[list[Json]]:
             yield page
 
 
-def _event(memory: Json, event_type: str, version: int, time: str, links: Json) -> Json:
-    id_, _ = memory.pop("id"), memory.pop("at")
-    body = {name: value for name, value in memory.items() if value not in (None, [], {})}
-    return {"id": id_, "type": event_type, "v": version, "time": time, "body": body | links}
+def _event(memory: Document, event_type: str, version: int, time: str, links: Body) -> Event:
+    absent = [name for name, value in memory.items() if value in (None, [], {})]
+    body = apart_from(memory, ["id", "at", *absent]) | links
+    return {"id": memory["id"], "type": event_type, "v": version, "time": time, "body": body}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 
-from buffer.wire import Json
+from buffer.records import Content, Document
 from engram.index.glossary import gloss
 
 # Scripts that are written without spaces: Thai to Myanmar, Khmer, kana, Han and Hangul.
@@ -27,7 +27,7 @@ _UNSEARCHED_DATA = frozenset(
 )
 
 
-def searchable_text(memory: Json) -> str:
+def searchable_text(memory: Document | Content) -> str:
     """The text, and the fields that say more about it."""
     parts = [memory["text"]]
     if memory["kind"] == "command":

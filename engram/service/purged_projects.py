@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
 
 from buffer.errors import Refused
 from buffer.events import new_event
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from engram.service.core import Service
 
 TOMBSTONES = f"memory IS NULL AND +type = '{PROJECT_PURGED}'"
-NAMES = "project_names"  # in a purged body, for the erasers of other files
+NAMES: Final = "project_names"  # in a purged body, for the erasers of other files
 _ALIASES = f"type = '{ALIAS_TYPE}' AND body ->> 'refs' IS NOT NULL ORDER BY seq"
 
 

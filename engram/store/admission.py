@@ -7,6 +7,7 @@ meaning does not depend on when it arrives anywhere.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Literal
 
 from buffer import clock
 from buffer.caller import CONFIRMED
@@ -15,10 +16,11 @@ from buffer.errors import NotFound, Refused
 from buffer.events import key_id
 from buffer.observation import dates_of
 from buffer.project import typed_ref
+from buffer.records import Body, Content, Draft, DraftBody, Event, Saved
 from buffer.save import PURGED_KEY
-from buffer.wire import Json
 from engram.store import lineage
 from engram.store.authority import by_script
+from engram.store.bodies import apart_from, only
 from engram.store.lineage import (
     CURRENT,
     ERASED,
@@ -46,14 +48,14 @@ class Admission:
     def __init__(self, log: Log, projects: Projects, tails: Tails) -> None:
         self._log = log
         self._projects = projects
-        self._refs: dict[tuple[str, ...], str] = {}
-        self.aliases: list[Json] = []
+        self._refs: dict[tuple[object, ...], str] = {}
+        self.aliases: list[Event] = []
         self.met_purged = False
-        self.events: list[Json] = []
+        self.events: list[Event] = []
         self.repeats: list[tuple[str, str]] = []
         self.memories = MemoriesAtHand(log, tails, self.events)
 
-    async def admit(self, drafts: Sequence[Json], *, late: bool) -> list[Json]:
+    async def admit(self, drafts: Sequence[Draft], *, late: bool) -> list[Saved]:
         """Admit all of `drafts` or none.
 
         A `late` draft was acknowledged when it was spooled, so it can no longer be refused.
@@ -75,23 +77,25 @@ class Admission:
             del self.events[undo[0] :], self.repeats[undo[1] :]
             raise
 
-    async def _admit_one(self, draft: Json, ref: str | None, keyed: list[str], late: bool) -> Json:
-        body = {name: value for name, value in draft["body"].items() if name not in _DRAFT_ONLY}
+    async def _admit_one(
+        self, draft: Draft, ref: str | None, keyed: list[str], late: bool
+    ) -> Saved:
+        body = apart_from(draft["body"], _DRAFT_ONLY)
         if ref:
             body["project"] = ref
         if "replaces" in draft["body"]:
             try:
-                return await self._replace(draft, dict(body), late)
+                return await self._replace(draft, body.copy(), late)
             except Refused:
                 if not late:
                     raise
         body.setdefault("kind", "note")
         if keyed:  # a source that still holds a redacted secret has not changed
-            (masked,) = await self._log.without_redacted_secrets([draft | {"body": body}])
+            (masked,) = await self._log.without_redacted_secrets([_event(draft, body)])
             return await self._write_key(draft, masked["body"], keyed, late)
         return self._add(draft, body, draft["id"], late)
 
-    async def _replace(self, draft: Json, body: Json, late: bool) -> Json:
+    async def _replace(self, draft: Draft, body: Body, late: bool) -> Saved:
         target_id, memory = await self._find(draft["body"]["replaces"])
         state = await self.memories.state(memory, draft["id"], target_id)
         if draft["id"] in state.versions:
@@ -104,7 +108,7 @@ class Admission:
         if "project" not in draft["body"] and target.state != ERASED:
             body.pop("project", None)
         body = carried_over(target.body, body)
-        body = {name: target.body[name] for name in _INHERITED if name in target.body} | body
+        body = only(target.body, _INHERITED) | body
         # Only a person's own ttl can end what a person writes.
         binding = body["trust"] != CONFIRMED or target.trust == CONFIRMED
         if binding and "expires" in target.body and not target.expired(draft["time"]):
@@ -124,7 +128,7 @@ class Admission:
             result.setdefault("note", f"{stale}, so both now stand; choose in `engram review`")
         return result
 
-    async def _write_key(self, draft: Json, body: Json, keyed: list[str], late: bool) -> Json:
+    async def _write_key(self, draft: Draft, body: Body, keyed: list[str], late: bool) -> Saved:
         states = {memory: await self.memories.state(memory, draft["id"]) for memory in keyed}
         known = [memory for memory in keyed if states[memory].events]
         if not known:
@@ -142,15 +146,14 @@ class Admission:
             return self._result(twin, "duplicate")
         heads = state.in_state(CURRENT, PROPOSED, FORGOTTEN)
         if late and (newer := [v.id for v in heads if v.event["time"] > _written_after(draft)]):
-            past = _replaced_by(await self.memories.whole(memory), draft)
-            return self._add(draft, body | {"precedes": newer, **past}, memory, late)
-        live = [id_ for head in heads if not head.expired(clock.now()) for id_ in head.ids]
-        return self._add(draft, body | ({"replaces": live} if live else {}), memory, late)
+            body = body | {"precedes": newer}
+            older = _replaced_by(await self.memories.whole(memory), draft)
+        else:
+            older = [id_ for head in heads if not head.expired(clock.now()) for id_ in head.ids]
+        return self._add(draft, body | {"replaces": older} if older else body, memory, late)
 
-    def _add(self, draft: Json, body: Json, memory: str, late: bool) -> Json:
-        event_type = "replaced" if "replaces" in body else "observed"
-        event = {name: draft[name] for name in ("id", "v", "time")}
-        event |= {"type": event_type, "body": {"memory": memory, **body}}
+    def _add(self, draft: Draft, body: Body, memory: str, late: bool) -> Saved:
+        event = _event(draft, {"memory": memory, **body})
         if state := self.memories.loaded(memory):
             known_by = _written_after(draft) if late else "9"
             heads = state.in_state(CURRENT, PROPOSED, FORGOTTEN)
@@ -163,39 +166,37 @@ class Admission:
         self.events.append(event)
         return self._result(self.memories.add(event), "stored")
 
-    def _result(self, version: Version, status: str) -> Json:
+    def _result(self, version: Version, status: Literal["stored", "duplicate"]) -> Saved:
         project = self._projects.name_of(version.body.get("project"))
-        result: Json = {"id": version.id, "status": status, "project": project}
-        result |= {"trust": version.trust, **dates_of(version.body)}
+        result = Saved(id=version.id, status=status, project=project, trust=version.trust)
+        result.update(dates_of(version.body))
         if version.state == PROPOSED:
             result |= {"proposed": True, "note": PROPOSAL_NOTE}
         elif version.state in (FORGOTTEN, REJECTED):
             result["note"] = f"that memory is {version.state} and stays hidden"
         return result
 
-    def _refuse_purged(self, draft: Json, reason: str, quietly: bool) -> Json:
+    def _refuse_purged(self, draft: Draft, reason: str, quietly: bool) -> Saved:
         self.met_purged = True
         if not quietly:
             raise Refused(reason)
         trust = draft["body"]["trust"]
-        return {"id": draft["id"], "status": "duplicate", "project": None, "trust": trust} | {
-            "note": reason
-        }
+        return Saved(id=draft["id"], status="duplicate", project=None, trust=trust, note=reason)
 
-    def _ref(self, body: Json, late: bool) -> str | None:
+    def _ref(self, body: DraftBody, late: bool) -> str | None:
         place = body.get("project") or body.get("here")
         if not place:
             return None
-        spelled = tuple(part for item in place.items() for part in item)
+        spelled = tuple(place.items())
         if spelled not in self._refs:
             # Now, because a ref is case-folded, and the secret would no longer be recognised.
-            place = {part: self._log.redactions.text(value) for part, value in place.items()}
+            place = self._log.redactions.place(place)
             self._refs[spelled], alias = self._projects.settle(place, refuse_ambiguous=not late)
             if alias:
                 self.aliases.append(alias)
         return self._refs[spelled]
 
-    def _key_ids(self, body: Json, ref: str | None) -> list[str]:
+    def _key_ids(self, body: Content, ref: str | None) -> list[str]:
         return key_ids(self._projects, body, ref) if "key" in body else []
 
     async def _find(self, prefix: str) -> tuple[str, str]:
@@ -208,7 +209,7 @@ class Admission:
                     return event["id"], event["body"]["memory"]
             raise
 
-    async def _without_replays(self, drafts: Sequence[Json]) -> list[Json]:
+    async def _without_replays(self, drafts: Sequence[Draft]) -> list[Draft]:
         """Drafts that the log already holds are left out as well, whatever became of them."""
         ids = listed([draft["id"] for draft in drafts])
         found = await self._log.rows(
@@ -220,7 +221,7 @@ class Admission:
         return [draft for draft in drafts if draft["id"] not in seen]
 
 
-def key_ids(projects: Projects, body: Json, ref: str | None) -> list[str]:
+def key_ids(projects: Projects, body: Content, ref: str | None) -> list[str]:
     """The ids that a keyed memory may have, one for each ref of its project; `ref`'s is first."""
     if ref is None or body.get("global_key"):
         return [key_id(None, body["key"])]
@@ -228,14 +229,19 @@ def key_ids(projects: Projects, body: Json, ref: str | None) -> list[str]:
     return [key_id(each, body["key"]) for each in refs]
 
 
-def purged_key_ids(projects: Projects, body: Json) -> list[str]:
+def purged_key_ids(projects: Projects, body: Body) -> list[str]:
     """Also by the project's name, which is all that a writer knows while the daemon is down."""
     ref = None if body.get("global_key") else body.get("project")
     by_name = [key_id(typed_ref(projects.of(ref).name), body["key"])] if ref else []
     return key_ids(projects, body, ref) + by_name
 
 
-def _is_stopped_by_purge(state: Lineage, draft: Json, late: bool) -> bool:
+def _event(draft: Draft, body: Body) -> Event:
+    event_type = "replaced" if "replaces" in body else "observed"
+    return Event(id=draft["id"], type=event_type, v=draft["v"], time=draft["time"], body=body)
+
+
+def _is_stopped_by_purge(state: Lineage, draft: Draft, late: bool) -> bool:
     """An agent's purge does not stop a person. A script's does, unless the write is buffered."""
     if not state.purged or draft["body"]["trust"] != CONFIRMED:
         return state.purged
@@ -245,12 +251,12 @@ def _is_stopped_by_purge(state: Lineage, draft: Json, late: bool) -> bool:
     )
 
 
-def _written_after(draft: Json) -> str:
+def _written_after(draft: Draft) -> str:
     """The spool says so where the writer's clock had gone back."""
-    return str(max(draft["time"], draft.get("after", "")))
+    return max(draft["time"], draft.get("after", ""))
 
 
-def _twin(state: Lineage, body: Json) -> Version | None:
+def _twin(state: Lineage, body: Body) -> Version | None:
     """The version that makes this write needless. A person's is not, until it stands as theirs."""
     if body.get("global_key") and not state.in_state(CURRENT):
         # What was put away stays away, however its source changes.
@@ -267,7 +273,7 @@ def _twin(state: Lineage, body: Json) -> Version | None:
     return None
 
 
-def _lasts_as_asked(version: Version, body: Json) -> bool:
+def _lasts_as_asked(version: Version, body: Body) -> bool:
     """A retry's ttl ends a little later, and is no change. Nor does a ttl undo a ruling."""
     now = clock.now()
     if version.expired(now) or version.state != CURRENT:
@@ -279,11 +285,10 @@ def _lasts_as_asked(version: Version, body: Json) -> bool:
     return abs(ends - clock.seconds(held)) <= (ends - clock.seconds(now)) / 100
 
 
-def _replaced_by(state: Lineage, draft: Json) -> Json:
+def _replaced_by(state: Lineage, draft: Draft) -> list[str]:
     """A late version takes its place in history after those that held when it was written."""
-    held = [
+    return [
         version.id
         for version in state.versions.values()
         if version.since < draft["time"] < (version.until or "9") and version.state != REJECTED
     ]
-    return {"replaces": held} if held else {}

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from buffer.caller import CONFIRMED, UNKNOWN
-from buffer.wire import Json
+from buffer.records import Event
 
 VERSION_TYPES = ("observed", "replaced")
 RULING_TYPES = ("confirmed", "rejected")
@@ -20,14 +20,14 @@ RULING_TYPES = ("confirmed", "rejected")
 PROPOSAL, AGENT, CLAIMED, PERSON = -1, 0, 1, 2
 
 
-def authority_of(event: Json) -> int:
+def authority_of(event: Event) -> int:
     body = event["body"]
     if body.get("proposal") and event["type"] in VERSION_TYPES:
         return PROPOSAL
     return PERSON if body.get("trust") == CONFIRMED else int(bool(body.get("claimed")))
 
 
-def confirmed_ids(events: Iterable[Json]) -> set[str]:
+def confirmed_ids(events: Iterable[Event]) -> set[str]:
     """The events that a person wrote or ever ratified. A later rejection leaves them theirs."""
     ids = set()
     for event in events:
@@ -37,7 +37,7 @@ def confirmed_ids(events: Iterable[Json]) -> set[str]:
     return ids
 
 
-def by_script(erasure: Json) -> bool:
+def by_script(erasure: Event) -> bool:
     """Whether a purge or a redaction had a person's rights in the home where it was made.
 
     No other home grants them. Those of the first release are unsigned, and count as a script's.
@@ -45,9 +45,9 @@ def by_script(erasure: Json) -> bool:
     return bool(erasure["body"].get("scripted")) or "trust" not in erasure["body"]
 
 
-def proposer_of(event: Json) -> str:
+def proposer_of(event: Event) -> str:
     """A file that nobody vouched for may call itself the person, and is not shown as them."""
     body = event["body"]
     if body.get("claimed"):
         return "an imported file"
-    return "a script" if body.get("scripted") else str(body.get("agent") or UNKNOWN)
+    return "a script" if body.get("scripted") else body.get("agent") or UNKNOWN

@@ -16,7 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from buffer.wire import Json
+    from buffer.records import Event
 
     Row = tuple[str, str, int, str, str | None, str, int]
 
@@ -65,7 +65,7 @@ def of(columns: Iterable[object]) -> int:
     return crc32("".join([str(each) for each in columns if each is not None]).encode())
 
 
-def row(event: Json) -> Row:
+def row(event: Event) -> Row:
     import orjson  # too slow an import for hooks, which only read
 
     memory, body = event["body"].get("memory"), orjson.dumps(event["body"]).decode()
@@ -73,7 +73,7 @@ def row(event: Json) -> Row:
     return *columns, of(columns)
 
 
-def rows(events: Iterable[Json]) -> str:
+def rows(events: Iterable[Event]) -> str:
     import orjson
 
     return orjson.dumps([row(event) for event in events]).decode()

@@ -14,6 +14,7 @@ import orjson
 from buffer import durable, spool
 from buffer.errors import Unavailable
 from buffer.home import Home
+from buffer.records import Event
 from engram.store import checksums, incidents, log_format, rewrites, sqlite
 from engram.store.log import listed
 from engram.store.redaction import OWN_MARK
@@ -144,14 +145,12 @@ def _masked(rows: list[Any], redactions: Rewrites) -> list[Any]:
     """The log's own rows are masked some time after their redaction is committed."""
     if not redactions.events:
         return rows
-    events = redactions.applied(
-        [{"id": row[1], "type": row[2], "body": orjson.loads(row[-1])} for row in rows]
-    )
-    bodies = (orjson.dumps(event["body"]).decode() for event in events)
-    return [
-        (*row[:6], checksums.of((*row[1:6], body)), body)
-        for row, body in zip(rows, bodies, strict=True)
+    events = [
+        Event(id=id_, type=event_type, v=version, time=stamp, body=orjson.loads(body))
+        for _, id_, event_type, version, stamp, _, _, body in rows
     ]
+    masked = map(checksums.row, redactions.applied(events))
+    return [(*old[:6], new[6], new[5]) for old, new in zip(rows, masked, strict=True)]
 
 
 def _clean(copy: apsw.Connection, log: apsw.Connection) -> None:

@@ -5,16 +5,18 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, cast
 
 from buffer import policy
+from buffer.api.backup import Imported
 from buffer.caller import CONFIRMED, EVIDENCE
 from buffer.errors import Refused
 from buffer.events import check_envelope, check_stamp, is_id
 from buffer.observation import check_content
 from buffer.phrases import plural
 from buffer.project import is_ref
-from buffer.wire import Json
+from buffer.records import Event, Foreign
+from engram.store.bodies import apart_from, only
 from engram.store.lineage import (
     ID_LISTS,
     PURGE_PROPOSED,
@@ -33,17 +35,16 @@ from engram.store.redaction import (
 )
 
 _TYPE = re.compile(r"[a-z_-]{1,32}")
-_ENVELOPE = ("id", "type", "v", "time", "body")
 _TARGETING_TYPES = (*RULING_TYPES, "forgotten", "restored", "purged", "feedback", REDACTED_TYPE)
 _OF_A_MEMORY = (*VERSION_TYPES, *_TARGETING_TYPES, PURGE_PROPOSED, REDACTION_PROPOSED)
 _NOT_FREE_TEXT = (*ID_LISTS, "memory", "vouches", "redaction", "at", "expires", "trust")
 _SIGNATURE = ("agent", "trust", "claimed", "scripted", "proposal")
 
 
-def checked(event: Json) -> Json:
+def checked(event: Foreign | Event) -> Event:
     """The event, if the projections can read it. Types from a later release pass untouched."""
     check_envelope(event)
-    body, event_type = event["body"], event["type"]
+    body, event_type = cast(Foreign, event["body"]), event["type"]
     if not all(_is_id_list(body.get(name, [])) for name in ID_LISTS):
         raise Refused("the event names another by something that is not an id")
     # The policy does not read these, so they must not be able to hold a secret.
@@ -76,20 +77,20 @@ def checked(event: Json) -> Json:
     links = [body.get(name) for name in ("vouches", "redaction") if name in (*body, *needed)]
     if not isinstance(body.get("agent", ""), str) or not all(map(is_id, links)):
         raise Refused("the event's agent, or an event that it names, is malformed")
-    return {name: event[name] for name in _ENVELOPE}
+    return Event(
+        id=event["id"], type=event_type, v=event["v"], time=event["time"], body=event["body"]
+    )
 
 
-def with_policy(event: Json) -> Json:
+def with_policy(event: Event) -> Event:
     if event["type"] == REDACTION_TYPE:  # its salt and digest look like secrets
-        signature = {name: event["body"][name] for name in _SIGNATURE if name in event["body"]}
+        signature = only(event["body"], _SIGNATURE)
         return {**event, "body": fingerprint_in(event) | policy.scrub(signature)[0]}
-    body = event["body"]
-    clean, masked = policy.scrub({n: v for n, v in body.items() if n not in _NOT_FREE_TEXT})
-    kept = {name: body[name] for name in _NOT_FREE_TEXT if name in body}
-    return {**event, "body": kept | clean} if masked else event
+    clean, masked = policy.scrub(apart_from(event["body"], _NOT_FREE_TEXT))
+    return {**event, "body": only(event["body"], _NOT_FREE_TEXT) | clean} if masked else event
 
 
-def as_evidence(event: Json) -> Json:
+def as_evidence(event: Event) -> Event:
     """Only a person can bring `confirmed` into a home."""
     if event["body"].get("trust") != CONFIRMED:
         return event
@@ -109,7 +110,7 @@ def batches(records: Iterable[tuple[str, Any, int]]) -> Iterator[tuple[str, list
         yield current, batch
 
 
-def summary(counts: Counter[str]) -> Json:
+def summary(counts: Counter[str]) -> Imported:
     """The answer to an import or a restore, from the counts of its batches."""
     remarks = {
         "demoted": (
@@ -129,7 +130,8 @@ def summary(counts: Counter[str]) -> Json:
         for name, (noun, rest) in remarks.items()
         if counts[name]
     ]
-    return {name: counts[name] for name in ("added", "known", *remarks)} | {"notices": notices}
+    taken = {name: counts[name] for name in ("added", "known", *remarks)}
+    return cast(Imported, {**taken, "notices": notices})
 
 
 def _is_id_list(value: object) -> bool:

@@ -4,52 +4,51 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from typing import Final
 
 from buffer import clock
 from buffer.caller import CONFIRMED, EVIDENCE
 from buffer.observation import DELIBERATE_KINDS
-from buffer.wire import Json
-from engram.store.authority import (
-    AGENT,
-    PERSON,
-    PROPOSAL,
-    authority_of,
-    confirmed_ids,
-)
+from buffer.records import Body, Event, State, Trust
+from engram.store.authority import AGENT, PERSON, PROPOSAL, authority_of, confirmed_ids
 from engram.store.authority import RULING_TYPES as RULING_TYPES
 from engram.store.authority import VERSION_TYPES as VERSION_TYPES
+from engram.store.bodies import only
 
 PURGE_PROPOSED, REDACTION_PROPOSED = "purge_proposed", "redaction_proposed"
-CURRENT, REPLACED, PROPOSED = "current", "replaced", "proposed"
-FORGOTTEN, REJECTED, ERASED = "forgotten", "rejected", "erased"
+CURRENT: Final = "current"
+REPLACED: Final = "replaced"
+PROPOSED: Final = "proposed"
+FORGOTTEN: Final = "forgotten"
+REJECTED: Final = "rejected"
+ERASED: Final = "erased"
 # Why a version waits for a person.
 NEW, REPLACE, FORGET, CONFLICT, WRONG = "new", "replace", "forget", "conflict", "wrong"
 PURGE, REDACT = "purge", "redact"
 VOTES = {"useful": 1.0, "stale": -0.5, WRONG: -1.0}
 ID_LISTS = ("replaces", "precedes", "targets", "keys", "dismisses", "follows")
-_NO_RULING: Json = {"body": {}}
 _CONTENT = ("text", "kind", "tags", "data")
 LINKS = (*ID_LISTS, "memory", "vouches", "redaction", "whole", "trust", "claimed", "proposal")
 
 
 @dataclass(slots=True)
 class Version:
-    event: Json
+    event: Event
     authority: int
     since: str
     until: str | None = None
-    state: str = CURRENT
+    state: State = CURRENT
     feedback: float = 0
     review: str = ""
     forgotten_by: dict[str, str] = field(default_factory=dict)  # each event, and from when
-    forget_proposals: list[Json] = field(default_factory=list)
-    erasure_proposals: list[Json] = field(default_factory=list)  # for the whole memory
-    votes: list[Json] = field(default_factory=list)  # each voter's last
+    forget_proposals: list[Event] = field(default_factory=list)
+    erasure_proposals: list[Event] = field(default_factory=list)  # for the whole memory
+    votes: list[Event] = field(default_factory=list)  # each voter's last
     twins: list[str] = field(default_factory=list)
 
     @property
     def id(self) -> str:
-        return str(self.event["id"])
+        return self.event["id"]
 
     @property
     def ids(self) -> list[str]:
@@ -57,22 +56,21 @@ class Version:
         return [self.id, *self.twins]
 
     @property
-    def proposals(self) -> list[Json]:
+    def proposals(self) -> list[Event]:
         """Those that review asks about now: to purge it, else to redact it, else to forget it."""
         purges = [each for each in self.erasure_proposals if each["type"] != REDACTION_PROPOSED]
         return purges or self.erasure_proposals[:1] or self.forget_proposals
 
     @property
-    def complaints(self) -> list[Json]:
+    def complaints(self) -> list[Event]:
         return [vote for vote in self.votes if vote["body"]["vote"] == WRONG]
 
     @property
-    def body(self) -> Json:
-        body: Json = self.event["body"]
-        return body
+    def body(self) -> Body:
+        return self.event["body"]
 
     @property
-    def trust(self) -> str:
+    def trust(self) -> Trust:
         return CONFIRMED if self.authority == PERSON else EVIDENCE
 
     def expired(self, now: str) -> bool:
@@ -81,20 +79,20 @@ class Version:
 
 @dataclass(slots=True)
 class Lineage:
-    events: list[Json]
+    events: list[Event]
     versions: dict[str, Version]
-    tombstones: list[Json]  # of purges that are not turned down
+    tombstones: list[Event]  # of purges that are not turned down
     purged: bool = False
 
     @property
     def latest(self) -> str:
-        return str(self.events[-1]["time"])
+        return self.events[-1]["time"]
 
     def in_state(self, *states: str) -> list[Version]:
         """Oldest first."""
         return [version for version in self.versions.values() if version.state in states]
 
-    def left_to_blank(self, events: Iterable[Json]) -> list[Json]:
+    def left_to_blank(self, events: Iterable[Event]) -> list[Event]:
         """Those of this memory's `events` that still say something which is erased."""
         gone = {version.id for version in self.in_state(ERASED)}
         found = []
@@ -106,7 +104,7 @@ class Lineage:
         return found
 
 
-def fold(events: Iterable[Json], erasing: Collection[str] = ()) -> Lineage:
+def fold(events: Iterable[Event], erasing: Collection[str] = ()) -> Lineage:
     """The versions in `erasing` count as blank already."""
     if erasing:
         events = [blanked(event) if event["id"] in erasing else event for event in events]
@@ -142,31 +140,28 @@ def fold(events: Iterable[Json], erasing: Collection[str] = ()) -> Lineage:
     return lineage
 
 
-def following(event: Json, latest: str) -> Json:
+def following(event: Event, latest: str) -> Event:
     """The event, dated after the `latest` that its writer knew of, whose clock may be ahead."""
     if event["time"] > latest:
         return event
     return event | {"time": clock.stamp(clock.seconds(latest) + 1e-6)}
 
 
-def same_content(one: Json, other: Json) -> bool:
+def same_content(one: Body, other: Body) -> bool:
     return all(one.get(name) == other.get(name) for name in _CONTENT)
 
 
-def is_expiry(tombstone: Json) -> bool:
+def is_expiry(tombstone: Event) -> bool:
     """As against a purge of a `whole` memory, or of a command that was recorded `twice`."""
     return not (tombstone["body"].get("whole") or tombstone["body"].get("twice"))
 
 
-def blanked(event: Json) -> Json:
+def blanked(event: Event) -> Event:
     """What stays of an erased event: the ids that link it to others."""
-    return {
-        **event,
-        "body": {name: event["body"][name] for name in LINKS if name in event["body"]},
-    }
+    return event | {"body": only(event["body"], LINKS)}
 
 
-def _rulings(ordered: list[Json]) -> dict[str, Json]:
+def _rulings(ordered: list[Event]) -> dict[str, Event]:
     """For each event that was ruled on, the last word of the highest authority."""
     rulings = [event for event in ordered if event["type"] in RULING_TYPES and authority_of(event)]
     return {
@@ -176,7 +171,7 @@ def _rulings(ordered: list[Json]) -> dict[str, Json]:
     }
 
 
-def _ruled_authority(event: Json, rulings: dict[str, Json]) -> int | None:
+def _ruled_authority(event: Event, rulings: dict[str, Event]) -> int | None:
     """None if the event was rejected."""
     own = authority_of(event)
     ruling = rulings.get(event["id"])
@@ -185,7 +180,7 @@ def _ruled_authority(event: Json, rulings: dict[str, Json]) -> int | None:
     return authority_of(ruling) if ruling["type"] == "confirmed" else None
 
 
-def _apply_rulings(versions: dict[str, Version], rulings: dict[str, Json]) -> None:
+def _apply_rulings(versions: dict[str, Version], rulings: dict[str, Event]) -> None:
     for version in versions.values():
         authority = _ruled_authority(version.event, rulings)
         if authority is None:
@@ -194,14 +189,14 @@ def _apply_rulings(versions: dict[str, Version], rulings: dict[str, Json]) -> No
             version.authority = authority
 
 
-def _not_undone(ordered: list[Json], rulings: dict[str, Json]) -> list[Json]:
+def _not_undone(ordered: list[Event], rulings: dict[str, Event]) -> list[Event]:
     """Without what was restored or dismissed. Nobody undoes the act of a higher authority."""
     undone: dict[str, int] = {}
     for event in ordered:
         if event["type"] == "restored":
             targets, authority = event["body"]["targets"], _ruled_authority(event, rulings)
         else:
-            targets, authority = event["body"].get("dismisses", ()), authority_of(event) or None
+            targets, authority = event["body"].get("dismisses", []), authority_of(event) or None
         for target in targets if authority is not None else ():
             undone[target] = max(undone.get(target, AGENT), authority or AGENT)
     return [
@@ -212,7 +207,7 @@ def _not_undone(ordered: list[Json], rulings: dict[str, Json]) -> list[Json]:
 
 
 def _apply_forgetting(
-    versions: dict[str, Version], in_force: list[Json], rulings: dict[str, Json]
+    versions: dict[str, Version], in_force: list[Event], rulings: dict[str, Event]
 ) -> None:
     for event in in_force:
         if event["type"] != "forgotten":
@@ -229,7 +224,7 @@ def _apply_forgetting(
                 version.forget_proposals.append(event)
 
 
-def _apply_replacement(versions: dict[str, Version], rulings: dict[str, Json]) -> None:
+def _apply_replacement(versions: dict[str, Version], rulings: dict[str, Event]) -> None:
     links = [
         (version, versions[older])
         for version in versions.values()
@@ -270,7 +265,7 @@ def _supersede(old: Version, when: str) -> None:
     old.until = min(old.until or when, when)
 
 
-def _apply_choices(versions: dict[str, Version], ordered: list[Json]) -> None:
+def _apply_choices(versions: dict[str, Version], ordered: list[Event]) -> None:
     """Confirming one of several rivals replaces the others. Of opposite choices, the last holds."""
     beaten: dict[str, set[str]] = {}
     for ruling in sorted(ordered, key=authority_of)[::-1]:
@@ -289,9 +284,9 @@ def _apply_choices(versions: dict[str, Version], ordered: list[Json]) -> None:
                 _supersede(rival, ruling["time"] if rival.state == CURRENT else rival.since)
 
 
-def _apply_feedback(versions: dict[str, Version], in_force: list[Json]) -> None:
+def _apply_feedback(versions: dict[str, Version], in_force: list[Event]) -> None:
     """One vote a voter, so repeating it adds nothing. A person's counts twice."""
-    last: dict[str, dict[tuple[str, int], Json]] = {}
+    last: dict[str, dict[tuple[str, int], Event]] = {}
     for event in in_force:
         if event["type"] == "feedback" and event["body"].get("vote") in VOTES:
             voter = str(event["body"].get("agent")).casefold(), authority_of(event)
@@ -307,14 +302,17 @@ def _apply_feedback(versions: dict[str, Version], in_force: list[Json]) -> None:
         version.feedback = sum(weight * vote for weight, vote in weighed) / (total + 1)
 
 
-def _apply_purges(lineage: Lineage, in_force: list[Json], rulings: dict[str, Json]) -> list[Json]:
+def _apply_purges(
+    lineage: Lineage, in_force: list[Event], rulings: dict[str, Event]
+) -> list[Event]:
     """Returns the proposals to erase. A purge that would take confirmed text is one of them.
 
     An expiry erases nothing here: each home blanks a version when its own clock says so.
     """
     versions = lineage.versions
     stones = [e for e in lineage.events if e["type"] == "purged" and not is_expiry(e)]
-    unsettled = [e for e in in_force if authority_of(rulings.get(e["id"], _NO_RULING)) < PERSON]
+    settled = {id_ for id_, ruling in rulings.items() if authority_of(ruling) == PERSON}
+    unsettled = [event for event in in_force if event["id"] not in settled]
     proposals = [e for e in unsettled if e["type"] in (PURGE_PROPOSED, REDACTION_PROPOSED)]
     if not stones:
         return proposals

@@ -15,7 +15,7 @@ import apsw
 import orjson
 
 from buffer.errors import Unavailable
-from buffer.wire import Json
+from buffer.records import Event
 from engram.store import checksums, free_space, log_format, lookup, sqlite
 from engram.store.lineage import Lineage, blanked, fold
 from engram.store.log_format import SELECT_EVENTS
@@ -72,12 +72,12 @@ class Log:
         found = await self.rows(sql, *bindings)
         return found[0][0] if found else None
 
-    async def events(self, where: str, *bindings: Any) -> list[Json]:
+    async def events(self, where: str, *bindings: Any) -> list[Event]:
         found = await self.rows(f"{SELECT_EVENTS} WHERE {where}", *bindings)
         return [orjson.loads(line) for _, line in found]
 
-    async def events_of(self, memories: Collection[str]) -> dict[str, list[Json]]:
-        grouped: dict[str, list[Json]] = defaultdict(list)
+    async def events_of(self, memories: Collection[str]) -> dict[str, list[Event]]:
+        grouped: dict[str, list[Event]] = defaultdict(list)
         for event in await self.events(f"memory {IN_LIST}", listed(memories)) if memories else ():
             grouped[event["body"]["memory"]].append(event)
         return grouped
@@ -91,9 +91,9 @@ class Log:
 
     async def append(
         self,
-        events: Sequence[Json],
+        events: Sequence[Event],
         repeats: Sequence[tuple[str, str]] = (),
-        blanking: Sequence[Json] = (),
+        blanking: Sequence[Event] = (),
     ) -> int:
         """Add the events that are new, and count them. No secret that was redacted gets in.
 
@@ -127,14 +127,14 @@ class Log:
         await self.set_mark(OWN_MARK, listed(self.redactions.own.union(ids)))
         self.redactions.own.update(ids)
 
-    async def rewrite(self, events: Sequence[Json], notices: Sequence[Json]) -> None:
+    async def rewrite(self, events: Sequence[Event], notices: Sequence[Event]) -> None:
         """Give stored events new bodies, in one commit with the events that say so."""
         async with self._transaction():
             await self._set_bodies(events)
             added = await self._insert(notices)
         self.position = max(added, default=self.position)
 
-    async def without_redacted_secrets(self, events: Sequence[Json]) -> Sequence[Json]:
+    async def without_redacted_secrets(self, events: Sequence[Event]) -> Sequence[Event]:
         if not (events and self.redactions):
             return events
         return await asyncio.to_thread(self.redactions.events, events)
@@ -151,7 +151,7 @@ class Log:
             await self.rows("VACUUM")
         sqlite.check_checkpoint(self.path, await self.rows(free_space.EMPTY_WAL))
 
-    async def _insert(self, events: Sequence[Json]) -> list[int]:
+    async def _insert(self, events: Sequence[Event]) -> list[int]:
         added = await self.rows(checksums.INSERT, checksums.rows(events)) if events else []
         return [seq for (seq,) in added]
 
@@ -163,7 +163,7 @@ class Log:
         else:
             await self.claim_redactions(unsigned(events))
 
-    async def _blank(self, stored: Sequence[Json], arriving: Sequence[Json]) -> None:
+    async def _blank(self, stored: Sequence[Event], arriving: Sequence[Event]) -> None:
         stones = (e for e in arriving if e["type"] == "purged" and e["body"].get("whole"))
         purges = {stone["body"]["memory"]: stone["id"] for stone in stones}
         if bodies := [event["body"] for event in stored if event["body"]["memory"] in purges]:
@@ -173,7 +173,7 @@ class Log:
                 raise Unavailable(f"nothing was purged: {error}") from error
         await self._set_bodies([blanked(event) for event in stored])
 
-    async def _set_bodies(self, events: Sequence[Json]) -> None:
+    async def _set_bodies(self, events: Sequence[Event]) -> None:
         await self.rows(checksums.SET_BODIES, checksums.rows(events))
 
     @asynccontextmanager

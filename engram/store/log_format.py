@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-    from buffer.wire import Json
+    from buffer.records import Event
 
 LOG_VERSION = 2
 PAGE = 1000
@@ -175,7 +175,7 @@ def indexed_events(folder: str) -> int | None:
         return None
 
 
-def aliases(db: apsw.Connection) -> list[Json]:
+def aliases(db: apsw.Connection) -> list[Event]:
     return [wire.loads(line.encode()) for _, line in sqlite.rows(db, SELECT_ALIASES)]
 
 

@@ -8,7 +8,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from buffer.wire import Json
+from buffer.records import Event
+from engram.store.bodies import ids_in
 from engram.store.lineage import (
     CURRENT,
     FORGOTTEN,
@@ -22,17 +23,16 @@ from engram.store.lineage import (
 MANY_EVENTS = 12
 _MOST_CHARACTERS = 16_000_000
 _CHARACTERS_AN_EVENT = 1000  # held beside its text
-_LINKS = ("replaces", "precedes", "targets", "dismisses")
 
 
 @dataclass(frozen=True, slots=True)
 class Tail:
     """Folding `events` gives the versions in `open` as folding the whole memory does."""
 
-    events: list[Json]
+    events: list[Event]
     open: frozenset[str]
 
-    def takes(self, later: Sequence[Json]) -> bool:
+    def takes(self, later: Sequence[Event]) -> bool:
         """Whether that still holds, for `later` too, once these new events are added."""
         known = self.open.union(event["id"] for event in later)
         return all(e["type"] in VERSION_TYPES and known.issuperset(_links(e)) for e in later)
@@ -91,5 +91,5 @@ class Tails:
                 self._size -= tail.size
 
 
-def _links(event: Json) -> list[str]:
-    return [id_ for name in _LINKS for id_ in event["body"].get(name, ())]
+def _links(event: Event) -> list[str]:
+    return ids_in(event["body"], ("replaces", "precedes", "targets", "dismisses"))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 
-from buffer.wire import Json
+from buffer.records import Event
 from engram.store.lineage import Lineage, Version, fold
 from engram.store.log import Log, listed
 from engram.store.long_memories import MANY_EVENTS, Tail, Tails, tail_of
@@ -14,7 +14,7 @@ from engram.store.sqlite import IN_LIST
 class MemoriesAtHand:
     """A memory with many versions is held as its tail, until something asks about its past."""
 
-    def __init__(self, log: Log, tails: Tails, added: list[Json]) -> None:
+    def __init__(self, log: Log, tails: Tails, added: list[Event]) -> None:
         self._log = log
         self._known_tails = tails
         self._added = added
@@ -53,7 +53,7 @@ class MemoriesAtHand:
     def loaded(self, memory: str) -> Lineage | None:
         return self._states.get(memory)
 
-    def add(self, event: Json) -> Version:
+    def add(self, event: Event) -> Version:
         memory, state = event["body"]["memory"], self.loaded(event["body"]["memory"])
         earlier = [each for each in state.events if each["id"] != event["id"]] if state else []
         state = fold([*earlier, event])

@@ -10,8 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from buffer.project import Place
-    from buffer.wire import Json
+    from buffer.records import Body, Event, Place
 
 ALIAS_TYPE, PROJECT_PURGED = "project_alias", "project_purged"
 
@@ -54,20 +53,17 @@ class Project:
 
 
 class Projects:
-    def __init__(self, aliases: Iterable[Json] = ()) -> None:
+    def __init__(self, aliases: Iterable[Event] = ()) -> None:
         self._by_ref: dict[str, Project] = {}
         for alias in aliases:
             self.apply(alias)
 
-    def apply(self, alias: Json) -> None:
+    def apply(self, alias: Event) -> None:
         if not (refs := alias["body"].get("refs")):  # its project was purged
             return
-        joined = [self._by_ref[ref] for ref in refs if ref in self._by_ref]
-        names = [project.named for project in joined if project.named]
-        if "name" in alias["body"]:
-            names.append((alias["time"], alias["body"]["name"]))
-        every_ref = [*refs, *(ref for project in joined for ref in project.refs)]
-        project = Project(every_ref, max(names, default=None))
+        known = [self._by_ref[ref] for ref in refs if ref in self._by_ref]
+        named = (alias["time"], alias["body"]["name"]) if "name" in alias["body"] else None
+        project = _joined(known, refs, named)
         self._by_ref = self._by_ref | dict.fromkeys(project.refs, project)
 
     def copy(self) -> Projects:
@@ -75,7 +71,7 @@ class Projects:
         twin._by_ref = self._by_ref
         return twin
 
-    def start_over(self, aliases: Iterable[Json]) -> None:
+    def start_over(self, aliases: Iterable[Event]) -> None:
         self._by_ref = Projects(aliases)._by_ref
 
     def all(self) -> list[Project]:
@@ -101,7 +97,8 @@ class Projects:
         """The project of a place, as it would be once a write from there had been admitted."""
         if "ref" not in place:
             return self.named(place["name"])
-        known = [self._by_ref[ref] for ref in place.values() if ref in self._by_ref]
+        given = [place["ref"], place.get("repo", place["ref"])]
+        known = [self._by_ref[ref] for ref in given if ref in self._by_ref]
         if not known:
             name = short_name(place["ref"]).casefold()
             namesakes = [project for project in self.all() if project.name.casefold() == name]
@@ -109,13 +106,11 @@ class Projects:
             known = namesakes if len(namesakes) == 1 and not namesakes[0].is_repository else []
         if not known:
             return None
-        if all(ref in known[0].refs for ref in place.values()):
+        if all(ref in known[0].refs for ref in given):
             return known[0]
-        names = [project.named for project in known if project.named]
-        refs = [*place.values(), *(ref for project in known for ref in project.refs)]
-        return Project(refs, max(names, default=None))
+        return _joined(known, given)
 
-    def settle(self, place: Place, *, refuse_ambiguous: bool) -> tuple[str, Json | None]:
+    def settle(self, place: Place, *, refuse_ambiguous: bool) -> tuple[str, Event | None]:
         """The ref to store for a place, and the alias event that it calls for, already applied."""
         try:
             project = self.at(place)
@@ -126,9 +121,15 @@ class Projects:
         ref = place.get("ref") or (project.ref if project else typed_ref(place["name"]))
         if project and self._by_ref.get(ref) is project:
             return ref, None
-        body: Json = {"refs": project.refs if project else list({ref, place.get("repo", ref)})}
+        body: Body = {"refs": project.refs if project else list({ref, place.get("repo", ref)})}
         if "name" in place and place["name"] != short_name(ref):
             body["name"] = place["name"]
         alias = new_event(ALIAS_TYPE, body)
         self.apply(alias)
         return ref, alias
+
+
+def _joined(known: list[Project], refs: list[str], named: tuple[str, str] | None = None) -> Project:
+    names = filter(None, [named, *(project.named for project in known)])
+    every_ref = [*refs, *(ref for project in known for ref in project.refs)]
+    return Project(every_ref, max(names, default=None))

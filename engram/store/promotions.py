@@ -9,8 +9,9 @@ from collections.abc import Collection, Sequence
 
 from buffer.caller import CONFIRMED, EVIDENCE
 from buffer.events import is_id, new_event
-from buffer.wire import Json
+from buffer.records import Body, Event
 from engram.store.authority import PERSON, authority_of, by_script
+from engram.store.bodies import ids_in
 from engram.store.lineage import CURRENT, FORGOTTEN, Lineage, fold, following
 from engram.store.log import Log, listed
 from engram.store.rewrites import by_memory
@@ -24,7 +25,9 @@ AND body ->> 'source' = '{SOURCE}' AND body -> '$.data.derived_from' IS NOT NULL
 """
 
 
-async def undone_by(events: Sequence[Json], log: Log, erasing: Collection[str] = ()) -> list[Json]:
+async def undone_by(
+    events: Sequence[Event], log: Log, erasing: Collection[str] = ()
+) -> list[Event]:
     """The `restored` events to commit with `events`."""
     changes = [event for event in events if _lacks_the_right(event, erasing)]
     if not changes:
@@ -45,11 +48,11 @@ async def undone_by(events: Sequence[Json], log: Log, erasing: Collection[str] =
     ]
 
 
-def _named_by(event: Json) -> list[str]:
-    return [*event["body"].get("targets", ()), *event["body"].get("replaces", ())]
+def _named_by(event: Event) -> list[str]:
+    return ids_in(event["body"], ("targets", "replaces"))
 
 
-def _lacks_the_right(event: Json, erasing: Collection[str]) -> bool:
+def _lacks_the_right(event: Event, erasing: Collection[str]) -> bool:
     """A person has it, and so have the note's own file and a script that purges in this home."""
     body = event["body"]
     if "memory" not in body or authority_of(event) == PERSON:
@@ -60,7 +63,7 @@ def _lacks_the_right(event: Json, erasing: Collection[str]) -> bool:
     return bool(_named_by(event)) and not by_file
 
 
-def _with(stored: list[Json], arriving: list[Json]) -> Lineage:
+def _with(stored: list[Event], arriving: list[Event]) -> Lineage:
     return fold({event["id"]: event for event in (*arriving, *stored)}.values())
 
 
@@ -70,13 +73,13 @@ def _stands_for(section: Lineage) -> set[str]:
     return {memory for each in lists if isinstance(each, list) for memory in each if is_id(memory)}
 
 
-def _restorations(lineage: Lineage) -> list[Json]:
+def _restorations(lineage: Lineage) -> list[Event]:
     """Each has its promotion's authority, or it could not undo it."""
     promotions = {event["id"] for event in lineage.events if event["body"].get("promoted")}
     events = []
     for version in lineage.in_state(FORGOTTEN):
         if version.authority and (targets := sorted(promotions & version.forgotten_by.keys())):
-            body = {"memory": version.body["memory"], "targets": targets, "agent": ENGRAM}
+            body: Body = {"memory": version.body["memory"], "targets": targets, "agent": ENGRAM}
             if any(authority_of(e) == PERSON for e in lineage.events if e["id"] in targets):
                 body["trust"] = CONFIRMED
             else:

@@ -13,7 +13,7 @@ from pathlib import Path
 import orjson
 
 from buffer import durable, spool
-from buffer.wire import Json
+from buffer.records import Body
 
 
 class PurgedBodies:
@@ -21,9 +21,9 @@ class PurgedBodies:
 
     def __init__(self, folder: str) -> None:
         self._folder = folder
-        self._held: dict[str, list[Json]] = {}
+        self._held: dict[str, list[Body]] = {}
 
-    def __iter__(self) -> Iterator[Json]:
+    def __iter__(self) -> Iterator[Body]:
         return iter([body for bodies in self._held.values() for body in bodies])
 
     def names(self) -> list[str]:
@@ -42,7 +42,7 @@ class PurgedBodies:
                 )
                 self._held[name] = []
 
-    def hold(self, tombstone: str, bodies: list[Json]) -> None:
+    def hold(self, tombstone: str, bodies: list[Body]) -> None:
         durable.write_file(os.path.join(self._folder, tombstone), orjson.dumps(bodies))
         self._held[tombstone] = bodies
 

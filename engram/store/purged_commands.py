@@ -14,7 +14,7 @@ import apsw
 
 from buffer import clock
 from buffer.events import key_id, new_event
-from buffer.wire import Json
+from buffer.records import Body, Document, Event
 from engram.store import sqlite
 from scanners.commands import command_key
 from scanners.sources import SHELLS
@@ -39,7 +39,7 @@ class PurgedCommands:
         purged = self._since.get(text_key(checksum(text)))
         return bool(purged and (not at or at < clock.seconds(purged) or self._has_run(text, at)))
 
-    def cover(self, memory: Json) -> bool:
+    def cover(self, memory: Body | Document) -> bool:
         """Whether a scan stored the very run that was purged. Other runs are other memories."""
         if memory.get("source") not in SHELLS or not memory.keys() >= {"text", "at"}:
             return False
@@ -49,7 +49,7 @@ class PurgedCommands:
             or self._has_run(text, clock.seconds(memory["at"]))
         )
 
-    def lacking(self, commands: Iterable[Json]) -> list[Json]:
+    def lacking(self, commands: Iterable[Body]) -> list[Event]:
         """The tombstone, if it takes one, for commands that are being purged."""
         keys = set()
         for body in commands:
@@ -64,8 +64,8 @@ class PurgedCommands:
         return any(_run_key(checksum(text), second) in self._since for second in seconds)
 
 
-def command_tombstone(keys: Iterable[str]) -> Json:
-    body: Json = {"targets": [], "whole": True, "keys": sorted(keys)}
+def command_tombstone(keys: Iterable[str]) -> Event:
+    body: Body = {"targets": [], "whole": True, "keys": sorted(keys)}
     return new_event("purged", {"memory": _MARK + key_id(None, str(body["keys"]))[:16], **body})
 
 

@@ -5,10 +5,12 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import cast
 
 from buffer.caller import EVIDENCE
 from buffer.errors import Refused
 from buffer.events import is_id, new_event
+from buffer.records import Body, Event, Foreign, Place, Signature
 from buffer.redacted import (
     REACH_ALL,
     REACH_EVIDENCE,
@@ -19,8 +21,8 @@ from buffer.redacted import (
     masked,
     strings_in,
 )
-from buffer.wire import Json
 from engram.store.authority import PERSON, authority_of, confirmed_ids, proposer_of
+from engram.store.bodies import apart_from, only
 from engram.store.lineage import LINKS, REDACTION_PROPOSED
 
 REDACTION_TYPE = "redaction"
@@ -34,15 +36,15 @@ _STRUCTURE = (*LINKS, "kind", "at", "expires", "vote")
 _REFS = ("project", "refs")
 
 
-def new_redaction(secret: str) -> Json:
-    return new_event(REDACTION_TYPE, fingerprint(secret))
+def new_redaction(secret: str, signature: Signature) -> Event:
+    return new_event(REDACTION_TYPE, fingerprint(secret) | signature)
 
 
-def fingerprint_in(redaction: Json) -> Json:
-    return {name: redaction["body"][name] for name in REDACTION_FIELDS}
+def fingerprint_in(redaction: Event) -> Body:
+    return only(redaction["body"], REDACTION_FIELDS)
 
 
-def unsigned(events: Iterable[Json]) -> list[str]:
+def unsigned(events: Iterable[Event]) -> list[str]:
     """What counts as a home's own until it has the mark: the first release obeyed them all."""
     return [event["id"] for event in events if "trust" not in event["body"]]
 
@@ -52,7 +54,7 @@ def derived_id(*parts: str) -> str:
     return hashlib.sha256(" ".join(parts).encode()).hexdigest()[:32]
 
 
-def check_redaction(body: Json) -> None:
+def check_redaction(body: Foreign) -> None:
     if not (
         type(body.get("length")) is int
         and SHORTEST <= body["length"] <= LONGEST
@@ -72,18 +74,18 @@ class Redactions:
     brought masks nothing, and any other masks all but confirmed text.
     """
 
-    def __init__(self, events: Iterable[Json] = (), own: Iterable[str] = ()) -> None:
+    def __init__(self, events: Iterable[Event] = (), own: Iterable[str] = ()) -> None:
         self.own = set(own)
         self.met: set[str] = set()
         self._binding: set[str] = set()  # those of `met` that are masked in confirmed text too
-        self._events: dict[str, Json] = {}
+        self._events: dict[str, Event] = {}
         self._rejected: set[str] = set()
         self.learn(events)
 
     def __bool__(self) -> bool:
         return bool(self._events)
 
-    def learn(self, events: Iterable[Json]) -> None:
+    def learn(self, events: Iterable[Event]) -> None:
         new = [event for event in events if event["type"] in (REDACTION_TYPE, REJECTION_TYPE)]
         if not new:
             return
@@ -102,7 +104,10 @@ class Redactions:
         """For text that nobody confirmed."""
         return masked(text, self._found([text])) if self else text
 
-    def events(self, events: Sequence[Json], ratified: Collection[str] = ()) -> list[Json]:
+    def place(self, place: Place) -> Place:
+        return cast(Place, {part: self.text(str(value)) for part, value in place.items()})
+
+    def events(self, events: Sequence[Event], ratified: Collection[str] = ()) -> list[Event]:
         """An event that holds no secret comes back as the same object.
 
         `ratified` has the ids of versions that a ruling outside `events` confirmed.
@@ -110,17 +115,17 @@ class Redactions:
         return self.masked(events, self.secrets_in(events), ratified)
 
     def masked(
-        self, events: Sequence[Json], secrets: set[str], ratified: Collection[str] = ()
-    ) -> list[Json]:
+        self, events: Sequence[Event], secrets: set[str], ratified: Collection[str] = ()
+    ) -> list[Event]:
         if not secrets:
             return list(events)
         confirmed, binding = confirmed_ids(events).union(ratified), secrets & self._binding
         return [without(e, binding if e["id"] in confirmed else secrets) for e in events]
 
-    def secrets_in(self, events: Sequence[Json]) -> set[str]:
+    def secrets_in(self, events: Sequence[Event]) -> set[str]:
         return self._found(list(_texts(events)))
 
-    def proposals(self, events: Sequence[Json]) -> list[Json]:
+    def proposals(self, events: Sequence[Event]) -> list[Event]:
         """For the memories where a secret still stands in `events`, which are masked already."""
         events = [event for event in events if "memory" in event["body"]]
         proposals = []
@@ -138,7 +143,7 @@ class Redactions:
         others = (event for event in events if authority_of(event) != PERSON)
         return [event["id"] for event in others if secrets & found_in(secrets, [event["body"]])]
 
-    def published(self) -> list[Json]:
+    def published(self) -> list[Body]:
         """For writers that reach the disk without the daemon."""
         return [
             fingerprint_in(redaction) | {"reach": reach}
@@ -146,8 +151,8 @@ class Redactions:
             for redaction in self._reaching(reach)
         ]
 
-    def _reaching(self, reach: str | None) -> list[Json]:
-        def reach_of(event: Json) -> str | None:
+    def _reaching(self, reach: str | None) -> list[Event]:
+        def reach_of(event: Event) -> str | None:
             if authority_of(event) == PERSON or event["id"] in self.own:
                 return REACH_ALL
             return None if event["body"].get("proposal") else REACH_EVIDENCE
@@ -164,13 +169,13 @@ class Redactions:
         return binding | others
 
 
-def without(event: Json, secrets: Collection[str]) -> Json:
+def without(event: Event, secrets: Collection[str]) -> Event:
     """The event with the secrets masked in every field but those that give it its meaning."""
     if event["type"] == REDACTION_TYPE or not secrets:
         return event
-    content = _content(event["body"])
+    content = apart_from(event["body"], _STRUCTURE)
     clean = {name: cleaned(value, secrets, name in _REFS) for name, value in content.items()}
-    return event if clean == content else {**event, "body": event["body"] | clean}
+    return event if clean == content else event | {"body": event["body"] | cast(Body, clean)}
 
 
 def spellings(secret: str) -> set[str]:
@@ -178,16 +183,12 @@ def spellings(secret: str) -> set[str]:
     return {secret, *(json.dumps(secret, ensure_ascii=each)[1:-1] for each in (True, False))}
 
 
-def _content(body: Json) -> Json:
-    return {name: value for name, value in body.items() if name not in _STRUCTURE}
-
-
-def _texts(events: Sequence[Json]) -> Iterator[str]:
+def _texts(events: Sequence[Event]) -> Iterator[str]:
     bodies = (event["body"] for event in events if event["type"] != REDACTION_TYPE)
-    return (text for body in bodies for text in strings_in(_content(body)))
+    return (text for body in bodies for text in strings_in(apart_from(body, _STRUCTURE)))
 
 
-def _proposal(redaction: Json, memory: str) -> Json:
-    body = {"memory": memory, "redaction": redaction["id"], "trust": EVIDENCE}
+def _proposal(redaction: Event, memory: str) -> Event:
+    body: Body = {"memory": memory, "redaction": redaction["id"], "trust": EVIDENCE}
     event = new_event(REDACTION_PROPOSED, body | {"agent": proposer_of(redaction)})
     return event | {"id": derived_id(redaction["id"], memory), "time": redaction["time"]}

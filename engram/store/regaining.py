@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from buffer import clock
+from buffer.records import Event
 from buffer.redacted import MARKER
-from buffer.wire import Json
 from engram.store.authority import PERSON, VERSION_TYPES, authority_of, by_script, confirmed_ids
 from engram.store.foreign import as_evidence
 from engram.store.lineage import blanked, is_expiry
@@ -18,7 +18,7 @@ DOUBTFUL = f"""+type IN {VERSION_TYPES} AND (
 )"""
 
 
-def regained(stored: Sequence[Json], given: Sequence[Json], *, vouched: bool) -> Iterator[Json]:
+def regained(stored: Sequence[Event], given: Sequence[Event], *, vouched: bool) -> Iterator[Event]:
     """The versions to store anew. `stored` has all that is known of their memories.
 
     What a wrong clock expired comes back from anywhere, unless a person ratified it. What an
@@ -45,12 +45,12 @@ def regained(stored: Sequence[Json], given: Sequence[Json], *, vouched: bool) ->
                 yield as_evidence(new) if old["body"].get("claimed") else new
 
 
-def _is_copy(old: Json, new: Json) -> bool:
+def _is_copy(old: Event, new: Event) -> bool:
     whole = old["type"] in VERSION_TYPES and "text" in new["body"]
     return whole and as_evidence(blanked(new)) == as_evidence(blanked(old))
 
 
-def _says_more(new: Json, old: Json) -> bool:
+def _says_more(new: Event, old: Event) -> bool:
     """A copy that only claimed to be the person's gives way, whatever was done to it."""
     masks = [str(event["body"]).count(MARKER) for event in (new, old)]
     claim = old["body"].get("claimed") and not new["body"].get("claimed")

@@ -10,7 +10,8 @@ from itertools import chain
 import apsw
 import orjson
 
-from buffer.wire import Json
+from buffer.events import new_event
+from buffer.records import Event
 from engram.store import checksums, log_format, sqlite
 from engram.store.authority import confirmed_ids
 from engram.store.lineage import blanked, fold
@@ -42,8 +43,8 @@ class Rewrites:
 
     def __init__(
         self,
-        events: Iterable[Json],
-        stored: Callable[[list[str]], list[Json]] = lambda _: [],
+        events: Iterable[Event],
+        stored: Callable[[list[str]], list[Event]] = lambda _: [],
         redactions: Redactions | None = None,
     ) -> None:
         self.events = [event for event in events if event["type"] in TYPES]
@@ -61,7 +62,7 @@ class Rewrites:
         whole = any(event["body"].get("whole") for event in self.events)
         return whole or bool(self.redactions or self.aliases)
 
-    def applied(self, events: Sequence[Json]) -> list[Json]:
+    def applied(self, events: Sequence[Event]) -> list[Event]:
         events, redactions = list(events), self.redactions
         if redactions:
             # All that were met so far, since a project's ref has them in another letter case.
@@ -77,7 +78,7 @@ class Rewrites:
         going.update(e["id"] for e in events if e["type"] == ALIAS_TYPE and e["id"] in self.aliases)
         return [blanked(event) if event["id"] in going else event for event in events]
 
-    def changed(self, events: Sequence[Json]) -> list[Json]:
+    def changed(self, events: Sequence[Event]) -> list[Event]:
         """Those of `events` that are altered, as altered."""
         return [new for old, new in zip(events, self.applied(events), strict=True) if new != old]
 
@@ -93,7 +94,7 @@ class Rewrites:
             db.executemany(RENAME_ORIGIN, renamed_origins(self.redactions, refs))
 
 
-def to_blank(events: list[Json], stored: list[Json], erasing: Collection[str]) -> set[str]:
+def to_blank(events: list[Event], stored: list[Event], erasing: Collection[str]) -> set[str]:
     """The ids of those of `events` that say what is erased. `stored` has the last word on that."""
     known = by_memory({event["id"]: event for event in (*events, *stored)}.values())
     return {
@@ -103,7 +104,7 @@ def to_blank(events: list[Json], stored: list[Json], erasing: Collection[str]) -
     }
 
 
-def by_memory(events: Iterable[Json]) -> dict[str, list[Json]]:
+def by_memory(events: Iterable[Event]) -> dict[str, list[Event]]:
     grouped = defaultdict(list)
     for event in events:
         grouped[event["body"]["memory"]].append(event)
@@ -112,13 +113,13 @@ def by_memory(events: Iterable[Json]) -> dict[str, list[Json]]:
 
 def renamed_origins(redactions: Redactions, rows: list[tuple[str]]) -> list[tuple[str, str]]:
     """Each project of an erased memory whose ref holds a secret, and that ref as masked."""
-    events: list[Json] = [{"type": "observed", "body": {"project": ref}} for (ref,) in rows]
+    events = [new_event("observed", {"project": ref}) for (ref,) in rows]
     secrets = redactions.secrets_in(events) | redactions.met
     clean = (without(event, secrets)["body"]["project"] for event in events)
     return [(old, new) for (old,), new in zip(rows, clean, strict=True) if new != old]
 
 
-def memories_of(events: Iterable[Json]) -> list[str]:
+def memories_of(events: Iterable[Event]) -> list[str]:
     return list({event["body"]["memory"] for event in events if "memory" in event["body"]})
 
 
@@ -146,9 +147,9 @@ def _redactions(db: apsw.Connection) -> Redactions:
     return Redactions(events, orjson.loads(own) if own else unsigned(events))
 
 
-def events_of(db: apsw.Connection, memories: list[str]) -> list[Json]:
+def events_of(db: apsw.Connection, memories: list[str]) -> list[Event]:
     return _parsed(sqlite.rows(db, f"{SELECT_EVENTS} WHERE memory {IN_LIST}", listed(memories)))
 
 
-def _parsed(rows: list[tuple[int, str]]) -> list[Json]:
+def _parsed(rows: list[tuple[int, str]]) -> list[Event]:
     return [orjson.loads(line) for _, line in rows]

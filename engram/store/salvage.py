@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import cast
 
 import orjson
 
 from buffer.errors import Refused
 from buffer.events import is_id
-from buffer.wire import Json
+from buffer.records import Event
 from engram.store import checksums, foreign, raw_rows
 from engram.store.log_format import PAGE, PAGE_CHARACTERS
 
@@ -20,10 +21,10 @@ class Findings:
     unchecked: bool = False  # whether there were rows of format 1, which may be damaged unseen
 
 
-def pages(path: str, findings: Findings | None = None) -> Iterator[list[Json]]:
+def pages(path: str, findings: Findings | None = None) -> Iterator[list[Event]]:
     """The events that are whole in the file or its WAL, in log order. One may come twice."""
     findings = findings or Findings()
-    page: list[Json] = []
+    page: list[Event] = []
     size = 0
     for row in raw_rows.every(path):
         try:
@@ -38,15 +39,16 @@ def pages(path: str, findings: Findings | None = None) -> Iterator[list[Json]]:
         yield page
 
 
-def _event(row: list[raw_rows.Value], findings: Findings) -> Json:
+def _event(row: list[raw_rows.Value], findings: Findings) -> Event:
     _, id_, event_type, version, time, _, body, *checksum = row
     if checksum and checksum != [checksums.of(row[1:7])]:
         if is_id(id_):
             findings.damaged[str(id_)] = str(time)
         raise ValueError("the row does not match its checksum")
     event = {"id": id_, "type": event_type, "v": version, "time": time}
-    whole: Json = event | {"body": orjson.loads(str(body))}
-    if not checksum:
-        foreign.checked(whole)
-        findings.unchecked = True
+    event["body"] = orjson.loads(str(body))
+    if checksum:
+        return cast(Event, event)
+    whole = foreign.checked(event)
+    findings.unchecked = True
     return whole

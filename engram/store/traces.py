@@ -14,9 +14,9 @@ import apsw
 import orjson
 
 from buffer import clock, policy
+from buffer.api.audit import Recall
 from buffer.errors import Unavailable
 from buffer.project import place_of
-from buffer.wire import Json
 from engram.store import free_space, raw_rows, sqlite, wal
 from engram.store.log import listed
 from engram.store.sqlite import IN_LIST
@@ -147,7 +147,8 @@ class Traces:
 
     def newest(
         self, limit: int, since: float, until: float, agent: str | None, versions: Sequence[str]
-    ) -> list[Json]:
+    ) -> list[Recall]:
+        """Only ids are held here, so each hit is erased until the index says otherwise."""
         where, bindings = "time BETWEEN ? AND ?", list[object]([since, until])
         if agent:
             where += " AND agent = ? COLLATE NOCASE"
@@ -162,12 +163,7 @@ class Traces:
             f"FROM traces {by_version} WHERE {where} ORDER BY time DESC LIMIT ?",
             *(*bindings, limit),
         )
-        return [
-            {"time": clock.stamp(time)}
-            | dict(zip(Trace._fields[1:6], fields, strict=True))
-            | {"hits": [{"id": id_, "trust": trust} for id_, trust in orjson.loads(hits)]}
-            for time, *fields, hits in found
-        ]
+        return [_recall(*row) for row in found]
 
     def most_recalled(self) -> dict[str, int]:
         most = "SELECT version, count FROM recalls ORDER BY count DESC LIMIT ?"
@@ -233,6 +229,23 @@ class Traces:
             return "[…]" if _checksum(word[0]) in self._purged else word[0]
 
         return TELLING_WORD.sub(shown, query) if self._purged else query
+
+
+def _recall(
+    time: float, agent: str, operation: str, query: str, project: str, verdict: str, hits: str
+) -> Recall:
+    return {
+        "time": clock.stamp(time),
+        "agent": agent,
+        "operation": operation,
+        "query": query,
+        "project": project,
+        "verdict": verdict,
+        "hits": [
+            {"id": id_, "trust": trust, "state": "erased", "text": None}
+            for id_, trust in orjson.loads(hits)
+        ],
+    }
 
 
 def _is_folder(typed: str) -> bool:

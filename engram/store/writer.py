@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from buffer import latest_time
 from buffer.errors import Refused
-from buffer.wire import Json
+from buffer.records import Draft, Event, Saved
 from engram.store import promotions, purged_keys
 from engram.store.admission import Admission
 from engram.store.lineage import VERSION_TYPES, blanked
@@ -23,9 +23,9 @@ from engram.store.sqlite import IN_LIST
 
 @dataclass(slots=True)
 class _Submission:
-    drafts: Sequence[Json]
+    drafts: Sequence[Draft]
     late: bool
-    outcome: list[Json] | Exception | None = None
+    outcome: list[Saved] | Exception | None = None
 
 
 class Appender:
@@ -34,14 +34,14 @@ class Appender:
     def __init__(self, writer: Writer) -> None:
         self._writer = writer
 
-    async def append(self, events: Sequence[Json], *, erasing: Collection[str] = ()) -> int:
+    async def append(self, events: Sequence[Event], *, erasing: Collection[str] = ()) -> int:
         """Commit finished events. Returns how many were new.
 
         The versions in `erasing` are blanked even if they are confirmed and no person said so.
         """
         return await self._writer._append(events, erasing)
 
-    async def rewrite(self, events: Sequence[Json], notices: Sequence[Json]) -> None:
+    async def rewrite(self, events: Sequence[Event], notices: Sequence[Event]) -> None:
         """Give stored events new bodies, in one commit with the events that say so."""
         await self._writer._rewrite(events, notices)
 
@@ -53,11 +53,11 @@ class Writer:
         self._on_commit = on_commit
         self._lock = asyncio.Lock()
         self._waiting: list[_Submission] = []
-        self._unsaved_aliases: list[Json] = []
+        self._unsaved_aliases: list[Event] = []
         self._tails = Tails()
         self._folder = os.path.dirname(log.path)
 
-    async def submit(self, drafts: Sequence[Json], *, late: bool = False) -> list[Json]:
+    async def submit(self, drafts: Sequence[Draft], *, late: bool = False) -> list[Saved]:
         """Admit and commit drafts that have passed the policy."""
         submission = _Submission(drafts, late)
         self._waiting.append(submission)
@@ -79,7 +79,7 @@ class Writer:
             finally:
                 del appender._writer  # so that one which is kept is of no use
 
-    async def _append(self, events: Sequence[Json], erasing: Collection[str]) -> int:
+    async def _append(self, events: Sequence[Event], erasing: Collection[str]) -> int:
         restored = await promotions.undone_by(events, self._log, set(erasing))
         events = [*restored, *events]
         self._tails.drop(memories_of(events))
@@ -91,7 +91,7 @@ class Writer:
         await self._committed(events)
         return added - len(restored)
 
-    async def _rewrite(self, events: Sequence[Json], notices: Sequence[Json]) -> None:
+    async def _rewrite(self, events: Sequence[Event], notices: Sequence[Event]) -> None:
         self._tails.drop(memories_of([*events, *notices]))
         await self._log.rewrite(events, notices)
         if any(event["type"] == ALIAS_TYPE for event in events):
@@ -102,7 +102,7 @@ class Writer:
         stored = await self._log.events(f"type = '{ALIAS_TYPE}'")
         self._projects.start_over([*stored, *self._unsaved_aliases])
 
-    async def _drop_unused_aliases(self, events: Sequence[Json]) -> None:
+    async def _drop_unused_aliases(self, events: Sequence[Event]) -> None:
         """A write that is turned away as purged must not bring back its project's name."""
         refs = {event["body"]["project"] for event in events if "project" in event["body"]}
         used = {each for ref in refs for each in self._projects.of(ref).refs}
@@ -111,8 +111,8 @@ class Writer:
         await self._load_projects()
 
     async def _with_purges(
-        self, events: Sequence[Json], erasing: set[str], among: list[str] | None = None
-    ) -> tuple[list[Json], list[Json]]:
+        self, events: Sequence[Event], erasing: set[str], among: list[str] | None = None
+    ) -> tuple[list[Event], list[Event]]:
         """The events, blank where a tombstone got here first, and the stored ones to blank now."""
         asked = listed(memories_of(events) if among is None else among)
         sql = f"SELECT DISTINCT memory FROM events WHERE memory {IN_LIST} AND +type = 'purged'"
@@ -126,7 +126,7 @@ class Writer:
             [event for event in stored if event["id"] in going and event != blanked(event)],
         )
 
-    async def _committed(self, events: Sequence[Json]) -> None:
+    async def _committed(self, events: Sequence[Event]) -> None:
         if events:
             latest_time.note(self._folder, max(event["time"] for event in events))
         # A person may have taken a purged key back.
@@ -138,7 +138,7 @@ class Writer:
         admission = Admission(self._log, self._projects, self._tails)
         # Projects already knows these, so they stay queued until a commit succeeds.
         admission.aliases = self._unsaved_aliases
-        outcomes: list[list[Json] | Exception] = []
+        outcomes: list[list[Saved] | Exception] = []
         try:
             for submission in group:
                 try:

@@ -34,7 +34,7 @@ def take(box, events):
 
 @pytest.fixture(scope="module")
 def awkward():
-    return Redactions([new_redaction(AWKWARD)])
+    return Redactions([new_redaction(AWKWARD, {})])
 
 
 @settings(deadline=None, database=None)
@@ -104,7 +104,7 @@ def test_a_redaction_that_a_crash_interrupted_is_finished_at_the_next_start(box)
     box.save(f"door {SECRET}")
     cycles.start(box.home, f"rotate {SECRET}")
     box.call("drain")
-    box.call("import", events=[new_redaction(SECRET)])
+    box.call("import", events=[new_redaction(SECRET, {})])
     box.kill()
     box.start()
     eventually(lambda: not box.files_holding(SECRET))
@@ -131,7 +131,7 @@ def test_bad_secrets_and_redactions_are_refused_and_meaning_is_never_masked(box)
     for secret in ("", "abc", "x" * 20_000, "redacted", 123456):
         with pytest.raises(Refused):
             box.call("redact", secret=secret)
-    damaged = new_redaction(SECRET)
+    damaged = new_redaction(SECRET, {})
     damaged["body"]["length"] = -1
     with pytest.raises(Refused, match="malformed"):
         take(box, [damaged])

@@ -118,7 +118,7 @@ def test_a_damaged_file_lets_nothing_through_and_is_written_anew(down):
 @pytest.mark.parametrize("redacted_first", [True, False])
 def test_the_small_files_neither_take_it_nor_keep_it(box, redacted_first):
     def redact():
-        box.call("import", events=[new_redaction(SECRET)])
+        box.call("import", events=[new_redaction(SECRET, {})])
         box.call("finish-erasing")
 
     if redacted_first:

@@ -37,8 +37,9 @@ async def redact(service: Service, request: Redact) -> Json:
     if read.flag(request.params, "dry_run"):
         return answer
     # Stored even if nothing here holds it, since another home or a later scan may.
-    event = await asyncio.to_thread(redaction.new_redaction, secret)
-    event["body"] |= request.caller.erasers_signature
+    event = await asyncio.to_thread(
+        redaction.new_redaction, secret, request.caller.erasers_signature
+    )
     async with service.writer.exclusive() as appender:
         if not request.caller.person:
             await service.log.claim_redactions([event["id"]])
@@ -68,7 +69,7 @@ async def _survey(service: Service, secret: str) -> Json:
     ):
         after = rows[-1][:2]
         for memory, _, id_, event_type, body in rows:
-            event = {"type": event_type, "body": orjson.loads(body)}
+            event: Json = {"type": event_type, "body": orjson.loads(body)}
             if (clean := redaction.without(event, [secret])) is event:
                 continue
             sources = sources_of([clean["body"]], sources)

@@ -12,9 +12,10 @@ import apsw
 import orjson
 
 from buffer import clock
+from buffer.api.sync import Synced
 from buffer.errors import EngramError, Refused, Unavailable
 from buffer.events import FORMAT_VERSION
-from buffer.wire import Json
+from buffer.records import Event
 from engram.features.sync import outgoing
 from engram.features.sync.address import Address
 from engram.features.sync.cursor import MARK, Cursor
@@ -82,7 +83,7 @@ async def connected(address: Address) -> AsyncIterator[Link]:
         link.close()
 
 
-async def synchronise(service: Service, address: Address) -> Json:
+async def synchronise(service: Service, address: Address) -> Synced:
     """Its outcome, good or bad, is kept with the cursor for `status`."""
     if service.log.damage:
         raise Unavailable(f"{service.log.damage}; run `engram doctor --repair`")
@@ -107,7 +108,7 @@ class _Exchange:
         self._log = log  # a connection of its own sees only what is committed
         self._pushed = self._pulled = 0
 
-    async def run(self, address: Address) -> Json:
+    async def run(self, address: Address) -> Synced:
         self._locality = Locality(self._service.home)
         if self.cursor.rules != self._locality.rules:  # what was kept back may now be due
             self.cursor.pushed, self.cursor.rules = 0, self._locality.rules
@@ -158,7 +159,7 @@ class _Exchange:
             self.cursor.pushed = position
             await self.save()
 
-    async def _offer(self, shared: list[Json], purges: list[Json]) -> None:
+    async def _offer(self, shared: list[Event], purges: list[Event]) -> None:
         if not (purges or shared):
             return
         cursor = self.cursor
@@ -168,7 +169,7 @@ class _Exchange:
             cursor.pulled = last.row
         cursor.stand_on(last.row, last.stamp)
 
-    async def _take_in(self, events: list[Json]) -> tuple[int, int]:
+    async def _take_in(self, events: list[Event]) -> tuple[int, int]:
         """How many were added, and how many were no events at all."""
         try:
             return await take_in(self._service, events, keep_trust=True) if events else 0, 0
@@ -176,7 +177,7 @@ class _Exchange:
             sound = await asyncio.to_thread(lambda: list(filter(_is_sound, events)))
         return await take_in(self._service, sound, keep_trust=True), len(events) - len(sound)
 
-    def _sift(self, page: list[tuple[int, str, str]]) -> tuple[list[Json], list[Json]]:
+    def _sift(self, page: list[tuple[int, str, str]]) -> tuple[list[Event], list[Event]]:
         """The page's events, and those that the log lacks or may not hold whole.
 
         Among the latter are the versions that the page ratifies, which may be blank here.
@@ -191,12 +192,12 @@ class _Exchange:
         wanting = [id_ for (id_,) in sqlite.rows(self._log, sql, listed(ratified))]
         return events, self._link.replica.with_ids(wanting) + unknown
 
-    def _purges_kept_back(self, events: list[Json]) -> list[Json]:
+    def _purges_kept_back(self, events: list[Event]) -> list[Event]:
         purges = rewrites.bearing_on(self._log, rewrites.memories_of(events)).events
         purges = outgoing.prepared(self._log, purges)
         return self._locality.split(self._log, purges)[1] if purges else []
 
-    def _next_to_push(self) -> tuple[int, list[Json], list[Json]]:
+    def _next_to_push(self) -> tuple[int, list[Event], list[Event]]:
         after = self.cursor.pushed
         page = log_format.page_of(self._log, log_format.SELECT_AFTER, after, _EVENTS_A_PUSH)
         events = outgoing.prepared(self._log, [orjson.loads(line) for _, line in page])
@@ -216,9 +217,9 @@ class _Exchange:
         return notices
 
 
-def _parsed(line: str) -> Json | None:
+def _parsed(line: str) -> Event | None:
     try:
-        event: Json = orjson.loads(line)
+        event: Event = orjson.loads(line)
         version, texts = event["v"], (event["id"], event["body"].get("memory", ""))
     except (ValueError, KeyError, TypeError, AttributeError):
         return None
@@ -227,7 +228,7 @@ def _parsed(line: str) -> Json | None:
     return event if all(isinstance(text, str) for text in texts) else None
 
 
-def _is_sound(event: Json) -> bool:
+def _is_sound(event: Event) -> bool:
     try:
         foreign.with_policy(foreign.checked(event))
     except Refused:

@@ -13,7 +13,7 @@ from buffer.events import key_id
 from buffer.home import Home
 from buffer.observation import parse_kind
 from buffer.project import typed_place
-from buffer.wire import Json
+from buffer.records import Event
 from engram.store import log_format, rewrites, sqlite
 from engram.store.log import listed
 from engram.store.projects import ALIAS_TYPE, PROJECT_PURGED, Projects
@@ -50,7 +50,9 @@ class Locality:
     def local_refs(self, log: apsw.Connection) -> set[str]:
         return {KEPT_LOCAL}.union(*self._refs(log).values())
 
-    def split(self, log: apsw.Connection, events: Sequence[Json]) -> tuple[list[Json], list[Json]]:
+    def split(
+        self, log: apsw.Connection, events: Sequence[Event]
+    ) -> tuple[list[Event], list[Event]]:
         """What may leave, and the purges of what may not.
 
         Those are for a replica that holds the memory already, from before it was kept local.
@@ -84,10 +86,10 @@ class Locality:
         aliases = [alias for alias in log_format.aliases(log) if alias["body"]]
         projects = Projects(aliases)
         named = [(a["body"].get("name", "").casefold(), a["body"]["refs"][0]) for a in aliases]
-        masked = rewrites.bearing_on(log, ()).redactions.text  # a redaction can change a name
+        masked = rewrites.bearing_on(log, ()).redactions.place  # a redaction can change a name
         found = {}
         for typed, given_place in self._places.items():
-            place = {part: masked(value) for part, value in given_place.items()}
+            place = masked(given_place)
             if name := place.get("name", "").casefold():
                 matches = [projects.of(ref) for given, ref in named if given == name] + [
                     project

@@ -10,20 +10,20 @@ from typing import TYPE_CHECKING
 import apsw
 
 from buffer import clock
-from buffer.api.sync import SetUpSync, StopSync, Sync
+from buffer.api.status import Report, SyncState
+from buffer.api.sync import SetUpSync, Stopped, StopSync, Sync, Synced
 from buffer.errors import EngramError, Forbidden, Refused
 from buffer.home import Home
 from buffer.phrases import plural
-from buffer.wire import Json
+from buffer.records import Problem
 from engram.features.sync import address as addresses
 from engram.features.sync.address import Address
 from engram.features.sync.cursor import Cursor
 from engram.features.sync.exchange import connected, synchronise
 from engram.features.sync.locality import Locality
-from engram.recall import params as read
 from engram.service.purging import out_of_reach
 from engram.service.registry import Erasure, eraser, job, operation, problem, report
-from engram.store import log_format, sqlite
+from engram.store import log_format
 
 if TYPE_CHECKING:
     from engram.service.core import Service
@@ -33,11 +33,10 @@ _turn = asyncio.Lock()
 
 
 @operation(SetUpSync)
-async def setup(service: Service, request: SetUpSync) -> Json:
-    """Nothing is saved unless the replica lets this home in."""
+async def setup(service: Service, request: SetUpSync) -> Synced:
     if request.caller.is_agent:
         raise Forbidden("an agent cannot choose where memories are sent; ask the person to do it")
-    address = Address(read.required_text(request.params, "url"))
+    address = Address(request.url)
     Locality(service.home)
     async with connected(address):
         addresses.save(service.home, address)
@@ -45,14 +44,14 @@ async def setup(service: Service, request: SetUpSync) -> Json:
 
 
 @operation(StopSync)
-async def stop(service: Service, request: StopSync) -> Json:
+async def stop(service: Service, request: StopSync) -> Stopped:
     was_set = addresses.remove(service.home)
     async with _turn:  # so that nothing leaves once this has answered
         return {"status": "stopped" if was_set else "not set up"}
 
 
 @operation(Sync)
-async def sync(service: Service, request: Sync) -> Json:
+async def sync(service: Service, request: Sync) -> Synced:
     await asyncio.shield(service.drainer.request())
     if (answer := await _sync_if_set_up(service)) is None:
         raise Refused("no replica is set up; run `engram sync setup postgresql://...`")
@@ -82,13 +81,13 @@ def other_machines(home: Home) -> list[str]:
 
 
 @report
-def lag(home: Home) -> Json:
+def lag(home: Home) -> Report:
     if (address := addresses.load(home)) is None:
         return {}
     try:
         with closing(log_format.open_for_reading(home.log)) as log:
             cursor = Cursor.read(log)
-            position = sqlite.value(log, "SELECT coalesce(max(seq), 0) FROM events")
+            position = log_format.position(log)
     except (apsw.Error, EngramError):  # the log's own trouble is reported already
         return {}
     age = max(time.time() - clock.seconds(cursor.synced), 0) if cursor.synced else None
@@ -96,7 +95,7 @@ def lag(home: Home) -> Json:
     pending = position - cursor.pushed
     last = "never synced" if age is None else f"synced {_span(age)} ago"
     trouble = "" if state == "ok" else f"{state}, "
-    section = {
+    section: SyncState = {
         "replica": str(address),
         "state": state,
         "pending": pending,
@@ -109,7 +108,7 @@ def lag(home: Home) -> Json:
     return {"sync": section, "problems": _problems(home, cursor, age)}
 
 
-async def _sync_if_set_up(service: Service) -> Json | None:
+async def _sync_if_set_up(service: Service) -> Synced | None:
     async with _turn:
         if (address := addresses.load(service.home)) is None:
             return None
@@ -121,7 +120,7 @@ async def _sync_if_set_up(service: Service) -> Json | None:
                 service.eraser.request()
 
 
-def _problems(home: Home, cursor: Cursor, age: float | None) -> list[Json]:
+def _problems(home: Home, cursor: Cursor, age: float | None) -> list[Problem]:
     found = []
     if cursor.error and not (cursor.offline and (age or 0) < _LONG_OFFLINE_SECONDS):
         remedy = "writes are safe here; mend that and run `engram sync`, or `engram sync off`"

@@ -5,13 +5,14 @@ from __future__ import annotations
 import apsw
 
 from buffer.caller import EVIDENCE
-from buffer.wire import Json
+from buffer.records import Event
 from engram.store import rewrites
 from engram.store.authority import VERSION_TYPES, by_script, confirmed_ids
+from engram.store.bodies import apart_from
 from engram.store.redaction import REDACTION_TYPE
 
 
-def prepared(log: apsw.Connection, events: list[Json]) -> list[Json]:
+def prepared(log: apsw.Connection, events: list[Event]) -> list[Event]:
     """A ruling travels with its version, which an agent's purge may have blanked there.
 
     An erasure has a script's rights there only if it had them here, and an imported one had not.
@@ -30,6 +31,5 @@ def prepared(log: apsw.Connection, events: list[Json]) -> list[Json]:
     return [_as_anyones(e) if e["id"] in held_back and by_script(e) else e for e in events]
 
 
-def _as_anyones(erasure: Json) -> Json:
-    body = {name: value for name, value in erasure["body"].items() if name != "scripted"}
-    return erasure | {"body": {"trust": EVIDENCE} | body}
+def _as_anyones(erasure: Event) -> Event:
+    return erasure | {"body": {"trust": EVIDENCE, **apart_from(erasure["body"], ["scripted"])}}

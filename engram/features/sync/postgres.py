@@ -15,7 +15,7 @@ from psycopg.conninfo import conninfo_to_dict
 from buffer import clock
 from buffer.caller import CONFIRMED
 from buffer.errors import Refused, Unavailable
-from buffer.wire import Json
+from buffer.records import Event
 from engram.features.sync import tls
 from engram.features.sync.address import Address
 from engram.features.sync.cursor import Cursor
@@ -108,11 +108,11 @@ class Replica:
             self._check(cursor)
         return page
 
-    def with_ids(self, ids: list[str]) -> list[Json]:
+    def with_ids(self, ids: list[str]) -> list[Event]:
         with self._explained():
             return _readable(self._among("SELECT event FROM engram_events WHERE id", ids))
 
-    def push(self, cursor: Cursor, shared: list[Json], purges: list[Json]) -> tuple[int, Cursor]:
+    def push(self, cursor: Cursor, shared: list[Event], purges: list[Event]) -> tuple[int, Cursor]:
         """Add the events that are new. `purges` are added only where their memory is known.
 
         Returns how many were added, and a cursor that stands on the last row.
@@ -138,7 +138,7 @@ class Replica:
         assert self._connection
         return self._connection
 
-    def _connect(self, attempts: list[Json]) -> None:
+    def _connect(self, attempts: list[tls.Options]) -> None:
         failures = []
         for each in attempts:
             try:
@@ -176,7 +176,7 @@ class Replica:
         if (found[0][0] if found else None) != cursor.stamp:
             raise Rewound
 
-    def _of_known_memories(self, events: list[Json]) -> list[Json]:
+    def _of_known_memories(self, events: list[Event]) -> list[Event]:
         select = "SELECT DISTINCT memory FROM engram_events WHERE memory"
         known = {memory for (memory,) in self._among(select, rewrites.memories_of(events))}
         aliases = self._among("SELECT id FROM engram_events WHERE id", [*Rewrites(events).aliases])
@@ -188,7 +188,7 @@ class Replica:
             or not known.isdisjoint(Rewrites([event]).aliases)
         ]
 
-    def _missing(self, events: list[Json]) -> list[Json]:
+    def _missing(self, events: list[Event]) -> list[Event]:
         """What is confirmed replaces its copy that an import demoted or an agent blanked."""
         select = "SELECT id, claimed FROM engram_events WHERE id"
         stored = dict(self._among(select, [event["id"] for event in events]))
@@ -205,7 +205,7 @@ class Replica:
         known = stored.keys() - demoted
         return [event for event in events if event["id"] not in known]
 
-    def _rewritten(self, events: list[Json]) -> list[Json]:
+    def _rewritten(self, events: list[Event]) -> list[Event]:
         """Purges and redactions apply whichever came first, and before the text is sent."""
         select = "SELECT event FROM engram_events WHERE"
         earlier = self._among(f"{select} rewrites AND memory", rewrites.memories_of(events))
@@ -222,11 +222,11 @@ class Replica:
                 self._update(fresh.changed(self._of(memories[start : start + _MEMORIES_AT_ONCE])))
         return self._rewrites([*fresh.events, *_readable(earlier)], events).applied(events)
 
-    def _rewrites(self, among: list[Json], arriving: list[Json]) -> Rewrites:
+    def _rewrites(self, among: list[Event], arriving: list[Event]) -> Rewrites:
         """The replica grants a script its rights, and expires a version by the server's clock."""
         coming = rewrites.by_memory(event for event in arriving if "memory" in event["body"])
 
-        def stored(memories: list[str]) -> list[Json]:
+        def stored(memories: list[str]) -> list[Event]:
             return [event for each in memories for event in coming[each]] + self._of(memories)
 
         scripted = [e for e in among if e["type"] in rewrites.TYPES and by_script(e)]
@@ -239,16 +239,16 @@ class Replica:
             found.expired_by = clock.stamp(now)
         return found
 
-    def _of(self, memories: list[str]) -> list[Json]:
+    def _of(self, memories: list[str]) -> list[Event]:
         return _readable(self._among("SELECT event FROM engram_events WHERE memory", memories))
 
-    def _update(self, events: list[Json]) -> None:
+    def _update(self, events: list[Event]) -> None:
         self._db.cursor().executemany(
             "UPDATE engram_events SET event = %s WHERE id = %s",
             [(orjson.dumps(event).decode(), event["id"]) for event in events],
         )
 
-    def _insert(self, events: list[Json], after: int, stamp: str | None) -> None:
+    def _insert(self, events: list[Event], after: int, stamp: str | None) -> None:
         with self._db.cursor().copy("COPY engram_events FROM STDIN (FORMAT binary)") as copy:
             copy.set_types(["int8", "text", "text", "text", "bool", "bool", "text"])
             for seq, event in enumerate(events, after + 1):
@@ -278,7 +278,7 @@ class Replica:
             raise Unavailable(f"{self._address} refused: {cause}{tls.remedy(said)}") from None
 
 
-def _readable(rows: list[Any]) -> list[Json]:
+def _readable(rows: list[Any]) -> list[Event]:
     """A row that someone has mangled is reported when it is pulled, and holds up no push."""
     events = []
     for *_, line in rows:

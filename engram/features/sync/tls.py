@@ -8,11 +8,12 @@ from __future__ import annotations
 import os
 import ssl
 from ipaddress import ip_address
+from typing import Any
 
 from psycopg import pq
 from psycopg.conninfo import conninfo_attempts, make_conninfo
 
-from buffer.wire import Json
+Options = dict[str, Any]  # of a connection, as libpq names them
 
 _VERIFIED = "verify-full"
 _USERS_ROOTS = "~/.postgresql/root.crt"
@@ -33,11 +34,11 @@ _REMEDIES = {
 }
 
 
-def attempts(given: Json) -> list[Json]:
+def attempts(given: Options) -> list[Options]:
     """The options for each address that the URL leads to, in the order to try them."""
     settled = _settled(given)
     places = {name: settled.get(name, "") for name in ("host", "hostaddr", "port")}
-    found: list[Json] = [dict(attempt) for attempt in conninfo_attempts(given | places)]
+    found: list[Options] = [dict(attempt) for attempt in conninfo_attempts(given | places)]
     for attempt in found:
         if is_remote(attempt) and not given.get("sslmode"):
             attempt["sslmode"] = _VERIFIED
@@ -47,7 +48,7 @@ def attempts(given: Json) -> list[Json]:
     return found
 
 
-def is_remote(attempt: Json) -> bool:
+def is_remote(attempt: Options) -> bool:
     """Any name but localhost is, wherever it resolves to today."""
     host, address = attempt["host"], attempt["hostaddr"]
     named_here = host.lower() in ("", "localhost") or host[0] in "/@" or _is_loopback(host)
@@ -62,7 +63,7 @@ def remedy(said: str) -> str:
     return ""
 
 
-def _settled(given: Json) -> dict[str, str]:
+def _settled(given: Options) -> dict[str, str]:
     """With what service files and PG* variables add.
 
     libpq reads those only when asked to connect. The invalid option stops it before it does.
