@@ -12,8 +12,13 @@ from buffer.errors import Unavailable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import TypeVar
+
+    from buffer.api.request import Request
     from buffer.home import Home
     from buffer.wire import Json
+
+    A = TypeVar("A")
 
 _AUTOSTART_INTERVAL = 60
 _START_TIMEOUT = 30
@@ -82,6 +87,12 @@ def call_started(
         _wait_for_handover(home)
     start(home)
     return call(home, operation, params, person=person, timeout=timeout)
+
+
+def ask(home: Home, request: Request[A], *, person: bool = False, timeout: float | None = 60) -> A:
+    """As `client.ask`, but it starts the daemon if need be."""
+    answer: A = call_started(home, request.route, request.params, person=person, timeout=timeout)
+    return answer
 
 
 def _wait_for_handover(home: Home) -> None:

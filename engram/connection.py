@@ -17,19 +17,13 @@ if TYPE_CHECKING:
     from buffer.home import Home
     from buffer.wire import Json
 
-    A = TypeVar("A")
     P = TypeVar("P", bound=Parameters)
     Read = TypeVar("Read", bound=Remarks)
 
 _READ_TIMEOUT = 15
 
 call = launch.call_started
-
-
-def ask(home: Home, request: Request[A], *, person: bool = False, timeout: float | None = 60) -> A:
-    """Run an operation, starting the daemon if need be."""
-    answer: A = call(home, request.route, request.params, person=person, timeout=timeout)
-    return answer
+ask = launch.ask
 
 
 def read(home: Home, request: Request[Read], *, person: bool = False) -> Read:

@@ -63,7 +63,7 @@ class Parameters:
                 cls.fields[name] = given if isinstance(given, Field) else Field(given)
                 setattr(cls, name, cls.fields[name].default)
 
-    def __init__(self, **given: object) -> None:
+    def __init__(self, /, **given: object) -> None:
         vars(self).update(given)
 
     @property

@@ -94,13 +94,16 @@ def _rule(hint: Any, field: Field) -> tuple[Any, str | None]:
     if get_origin(hint) is Sequence:
         most = pydantic.Field(max_length=MOST_HITS)
         expected = f"a string or a list of at most {MOST_HITS} strings"
-        return Annotated[list[_Text], most, BeforeValidator(_as_list)], expected
+        listed = BeforeValidator(_as_list, json_schema_input_type=str | list[str])
+        return Annotated[list[_Text], most, listed], expected
     if hint == str | float:
         return str | pydantic.StrictFloat, "a time, as text or in seconds since 1970"
     return hint, None
 
 
 def _as_number(value: object) -> object:
+    if isinstance(value, float) and value.is_integer():  # JSON has one kind of number
+        return int(value)
     return int(value) if isinstance(value, str) and value.isdecimal() and len(value) < 20 else value
 
 
