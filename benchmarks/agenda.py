@@ -5,6 +5,8 @@ import time
 
 from benchmarks import harness
 from engram import connection
+from buffer.api.filters import Filters
+from engram.recall.selection import Selection
 from engram.recall.due import due_items
 from engram.recall.reader import Reader
 
@@ -15,8 +17,8 @@ def seconds_to_list(home, memories):
     harness.run([harness.EMIT, "--jsonl", harness.write_jsonl("memories.jsonl", memories)])
     connection.call(home, "drain", timeout=None)
     reader = Reader(home)
-    assert len(due_items(reader, {}, time.time())) == OPEN
-    times = [harness.seconds(lambda: due_items(reader, {}, time.time())) for _ in range(200)]
+    assert len(due_items(reader, Selection(Filters(), reader.projects), None, time.time())) == OPEN
+    times = [harness.seconds(lambda: due_items(reader, Selection(Filters(), reader.projects), None, time.time())) for _ in range(200)]
     reader.close()
     return statistics.median(times)
 

@@ -15,6 +15,7 @@ import engram.features.erasing.bulk
 import engram.features.erasing.expiry
 import engram.features.erasing.forgetting
 import engram.features.erasing.redact
+import engram.features.projects.operations
 import engram.features.projects.queries
 import engram.features.reading.queries
 import engram.features.review.feedback

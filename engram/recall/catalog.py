@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import reduce
 from itertools import count, islice
 from typing import Any
@@ -108,7 +109,7 @@ class Catalog:
         seqs: list[int] = rows[np.argsort(self["at"][rows], kind="stable")[::-1][:limit]].tolist()
         return seqs
 
-    def is_in(self, column: str, values: Any, rows: Rows | slice = slice(None)) -> Mask:
+    def is_in(self, column: str, values: Iterable[str], rows: Rows | slice = slice(None)) -> Mask:
         array, known = self[column][rows], self.labels[column]
         found = np.zeros(len(array), np.bool_)
         for value in values:

@@ -7,10 +7,14 @@ the frame, start a heading or pass for another item.
 from __future__ import annotations
 
 from buffer.caller import CONFIRMED
+from buffer.typed import TypedDict
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from buffer.wire import Json
+    from collections.abc import Mapping, Sequence
+
+    from buffer.api.context import Framed
+    from buffer.records import Data, Trust
 
 BYTES_A_TOKEN = 3.5
 _OPENING = "<engram-context>\nFrom Engram, the memory that this person's tools share."
@@ -24,13 +28,26 @@ _LONGEST_TEXT = 400
 _LONGEST_REASON = 160
 
 
+class Quotable(TypedDict):
+    """A memory, an item of the agenda, or with an empty `id`, a cycle's hand-off."""
+
+    id: str
+    at: str
+    agent: str
+    kind: str
+    text: str
+    project: str | None
+    data: Data
+    trust: Trust
+
+
 class Frame:
     """`seen` holds the ids of memories that the model has been given before."""
 
-    def __init__(self, tokens: int, project: str | None, seen: object) -> None:
-        self._seen = set(map(str, seen)) if isinstance(seen, list) else set()
+    def __init__(self, tokens: int, project: str | None, seen: list[str] | None) -> None:
+        self._seen = set(seen or ()) - {""}
         self._said: set[tuple[object, ...]] = set()
-        self._memories: list[Json] = []
+        self._memories: list[Quotable] = []
         self._left_out = 0
         self._project = project
         self._head = [_OPENING + (f" Project: {_label(project)}." if project else "")]
@@ -43,7 +60,7 @@ class Frame:
             self._room -= _size(line)
             self._head.append(line)
 
-    def fill(self, sections: dict[str, list[Json]]) -> None:
+    def fill(self, sections: Mapping[str, Sequence[Quotable]]) -> None:
         """Sections take turns, so that a long one cannot crowd out the rest."""
         for part in self._parts.values():
             part.update({title: [] for title in sections})
@@ -52,14 +69,14 @@ class Frame:
                 if rank < len(memories):
                     self._add(title, memories[rank])
 
-    def answer(self) -> Json:
+    def answer(self) -> Framed:
         return {
             "text": self._text(),
             "project": self._project,
             "memories": [
-                {name: each[name] for name in ("id", "kind", "trust")}
+                {"id": each["id"], "kind": each["kind"], "trust": each["trust"]}
                 for each in self._memories
-                if "id" in each
+                if each["id"]
             ],
             "left_out": self._left_out,
             "empty": not self._memories,
@@ -69,22 +86,25 @@ class Frame:
         lines = list(self._head)
         for heading, sections in self._parts.items():
             filled = [[f"## {title}", *items] for title, items in sections.items() if items]
-            lines += [heading] * bool(filled) + [line for section in filled for line in section]
-        if not self._memories and not self._left_out:
+            if filled:
+                lines += [heading, *(line for section in filled for line in section)]
+        if self._left_out:
+            lines.append(_MORE)
+        elif not self._memories:
             lines.append("Nothing is stored for this yet.")
-        return "\n".join([*lines, *[_MORE] * bool(self._left_out), _CLOSING])
+        return "\n".join([*lines, _CLOSING])
 
-    def _add(self, title: str, memory: Json) -> None:
+    def _add(self, title: str, memory: Quotable) -> None:
         claim = tuple(map(memory.get, ("text", "kind", "trust", "project", "when")))
-        repeated = claim in self._said or memory.get("id") in self._seen
+        repeated = claim in self._said or memory["id"] in self._seen
         self._said.add(claim)
         if repeated:
             return
         heading = _CONFIRMED if memory["trust"] == CONFIRMED else _EVIDENCE
         sections, line = self._parts[heading], self._line(memory)
-        headings = [heading] * (not any(sections.values())) + [f"## {title}"] * (
-            not sections[title]
-        )
+        headings = [] if sections[title] else [f"## {title}"]
+        if not any(sections.values()):
+            headings.append(heading)
         if (size := _size(line, *headings)) > self._room:
             self._left_out += 1
             return
@@ -92,15 +112,15 @@ class Frame:
         sections[title].append(line)
         self._memories.append(memory)
 
-    def _line(self, memory: Json) -> str:
-        labels = [memory.get("id", "cycle")[:8], memory["at"][:10], memory["agent"], memory["kind"]]
+    def _line(self, memory: Quotable) -> str:
+        labels = [memory["id"][:8] or "cycle", memory["at"][:10], memory["agent"], memory["kind"]]
         if memory["project"] not in (None, self._project):
             labels.append(f"in {memory['project']}")
         line = f"- [{', '.join(map(_label, labels))}] {_quoted(memory['text'], self._longest)}"
         if why := memory["data"].get("why"):
             line += f" because {_quoted(str(why), min(_LONGEST_REASON, self._longest))}"
         if when := memory.get("when"):
-            line += f" {'overdue since' if memory['overdue'] else 'due'} {_label(when)}"
+            line += f" {'overdue since' if memory.get('overdue') else 'due'} {_label(str(when))}"
         return line
 
 
@@ -113,7 +133,7 @@ def _quoted(text: str, room: int) -> str:
         if (room := room - len(piece.encode())) < 0:
             break
         pieces.append(piece)
-    return f'"{"".join(pieces)}{"…" * (cut or room < 0)}"'
+    return f'"{"".join(pieces)}{"…" if cut or room < 0 else ""}"'
 
 
 def _escaped(character: str) -> str:

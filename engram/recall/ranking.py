@@ -67,7 +67,7 @@ def signals(matches: Matches, rows: Rows, of_meaning: Signals) -> Signals:
     density = _DENSITY * brevity * (held @ words.weights) / words.weights.max()
     plain = total(found) + WORDS * (held @ words.weights - words.score[rows])
     found |= {"density": np.minimum(density, _DENSITY), "thread": _in_thread(matches, rows)}
-    found["standing"] = _standing(catalog, rows, total(found), plain)
+    found["standing"] = _levelling(catalog, rows, total(found), plain)
     found["standing"] += _deference(catalog["deliberate"][rows], found, held.sum(axis=1))
     return {name: np.asarray(values, np.float32) for name, values in found.items()}
 
@@ -108,7 +108,7 @@ def _in_thread(matches: Matches, rows: Rows) -> Floats:
     return np.asarray(context * threaded, np.float32)
 
 
-def _standing(catalog: Catalog, rows: Rows, full: Floats, plain: Floats) -> Floats:
+def _levelling(catalog: Catalog, rows: Rows, full: Floats, plain: Floats) -> Floats:
     """Length and thread order rows of one sort well, but say nothing between sorts.
 
     So each sort is shifted until its best row stands at its best plain relevance, and captures at

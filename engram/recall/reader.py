@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from buffer.home import Home
-    from buffer.wire import Json
+    from buffer.records import Memory
     from engram.recall.listing import Cursor
     from engram.recall.model import Model
     from engram.recall.search import Searcher
@@ -51,16 +51,16 @@ class Reader:
             self._searcher = Searcher(self)
         return self._searcher
 
-    def memories(self, seqs: Sequence[int]) -> dict[int, Json]:
+    def memories(self, seqs: Sequence[int]) -> dict[int, Memory]:
         """Versions as users see them, in the order asked for."""
         found = {}
         for seq, document, trust, state in sqlite.rows(self.db, _SELECT_MEMORIES, wire.dumps(seqs)):
-            memory = wire.loads(document.encode())
+            memory: Memory = wire.loads(document.encode())
             memory["project"] = self.projects.name_of(memory["project"])
             found[seq] = memory | {"trust": trust, "state": state}
         return {seq: found[seq] for seq in seqs if seq in found}
 
-    def newest(self, filters: Selection, limit: int, before: Cursor = listing.END) -> list[Json]:
+    def newest(self, filters: Selection, limit: int, before: Cursor = listing.END) -> list[Memory]:
         if filters.of_the_past and self._searcher:  # no index serves this, but arrays are quick
             self._searcher.refresh()
             seqs = self._searcher.catalog.newest(filters, limit, before)
@@ -71,6 +71,10 @@ class Reader:
     def count(self) -> int:
         """Memories that a search of all projects could find."""
         return sum(count for _, count in tallies.totals(self.db, "trust"))
+
+    def logged(self) -> int:
+        """Events of any type."""
+        return int(sqlite.value(self.log, "SELECT coalesce(max(seq), 0) FROM events"))
 
     def unindexed(self) -> int:
         """Events about memories that the index has yet to take in."""

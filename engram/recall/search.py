@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from buffer.errors import Unavailable
-from buffer.wire import Json
+from buffer.api.reading import Hit, Related, Verdict
+from buffer.records import Memory
+from engram.recall.similar import similar_memories
 from engram.index import schema
 from engram.index.vectors import Floats
 from engram.recall import ranking, shortlist, verdict
@@ -18,7 +20,6 @@ from engram.recall.catalog import Catalog, Mask, Rows, integers
 from engram.recall.named import Names
 from engram.recall.ranking import Matches
 from engram.recall.selection import Selection
-from engram.recall.similar import similar_memories
 from engram.store import sqlite
 
 if TYPE_CHECKING:
@@ -36,6 +37,14 @@ class Ranked:
     score: float
     grade: int
     signals: dict[str, float]
+
+
+@dataclass(slots=True)
+class Found:
+    verdict: Verdict
+    hits: list[Hit]
+    elsewhere: list[str | None]  # other projects with matches, if this one has none
+    notices: list[str]
 
 
 class Searcher:
@@ -58,27 +67,25 @@ class Searcher:
             self.meaning = MeaningIndex(db, self.catalog, model)
         self.meaning.refresh(rewritten)
 
-    def search(self, query: str, filters: Selection, limit: int, *, explain: bool = False) -> Json:
-        """`verdict`, `hits`, and `elsewhere`: other projects with matches, if this one has none."""
+    def search(self, query: str, filters: Selection, limit: int, *, explain: bool = False) -> Found:
         self.refresh()
-        answer: Json = {"notices": []}
+        notices, elsewhere = [], []
         try:
             vector = self.meaning.model.question(query) if self.meaning else None
         except Unavailable as error:
             vector = None
-            answer["notices"].append(f"Searched by words only: {error}.")
+            notices.append(f"Searched by words only: {error}.")
         passing, in_scope = self.catalog.masks(filters)
         ranked = self._rank(query, vector, in_scope, limit)
         grade = max((each.grade for each in ranked), default=verdict.NONE)
-        answer |= {"verdict": verdict.LABELS[grade], "hits": self._hits(ranked, in_scope, explain)}
+        hits = self._hits(ranked, in_scope, explain)
         if grade == verdict.NONE and not filters.sealed:
             others = self._rank(query, vector, passing & ~in_scope, limit=3)
             rows = [each.row for each in others if each.grade > verdict.NONE]
-            if names := [memory["project"] for memory in self._reader.memories(rows).values()]:
-                answer["elsewhere"] = list(dict.fromkeys(names))
-        return answer
+            elsewhere = [memory["project"] for memory in self._reader.memories(rows).values()]
+        return Found(verdict.LABELS[grade], hits, list(dict.fromkeys(elsewhere)), notices)
 
-    def similar(self, memory: Json, limit: int) -> list[Json]:
+    def similar(self, memory: Memory, limit: int) -> list[Related]:
         """Deliberate memories beside `memory` that repeat it or may contradict it."""
         self.refresh()
         return similar_memories(self._reader, memory, limit)
@@ -163,18 +170,19 @@ class Searcher:
             held @ words.shares,
             words.holds_identifier(held),
             unknown=float(~known @ words.shares),
-            rivals=np.where(deliberate[rows], on_purpose, captured),
+            candidates=np.where(deliberate[rows], on_purpose, captured),
         )
 
-    def _hits(self, ranked: list[Ranked], mask: Mask, explain: bool) -> list[Json]:
+    def _hits(self, ranked: list[Ranked], mask: Mask, explain: bool) -> list[Hit]:
         repeats = [self._repeats(each.row, mask) for each in ranked]
         memories = self._reader.memories([row for row, _ in repeats])
-        return [
-            memories[row]
-            | {"score": round(each.score, 4), "match": verdict.LABELS[each.grade], "count": count}
-            | ({"explain": {k: v for k, v in each.signals.items() if v}} if explain else {})
-            for each, (row, count) in zip(ranked, repeats, strict=True)
-        ]
+        hits: list[Hit] = []
+        for each, (row, count) in zip(ranked, repeats, strict=True):
+            score, match = round(each.score, 4), verdict.LABELS[each.grade]
+            hits.append({**memories[row], "score": score, "match": match, "count": count})
+            if explain:
+                hits[-1]["explain"] = {name: value for name, value in each.signals.items() if value}
+        return hits
 
     def _repeats(self, row: int, mask: Mask) -> tuple[int, int]:
         """The row that stands for a capture's repeats, and how many there are."""

@@ -40,7 +40,8 @@ def clause(conditions: list[Condition]) -> tuple[str, list[Any]]:
             parts.append("state = 'current'")
         elif operator == "in":
             parts.append(f"{column} IN ({', '.join('?' * len(value))})")
-            parts += ["thread != ''"] * (column == "thread")
+            if column == "thread":
+                parts.append("thread != ''")
             bindings += value
         else:
             parts.append(_SQL[operator].format(column=column))
@@ -58,7 +59,8 @@ class Selection:
 
     def __init__(self, filters: Filters, projects: Projects) -> None:
         self.project: str | None = None
-        self.notice: str | None = None
+        self.refs: list[str] | None = None  # of the project in scope, unless every project is
+        self.notices: list[str] = []
         self.sealed = filters.only_project
         self.of_the_past = bool(filters.as_of)
         self.scopes: list[list[Condition]] = [[]]
@@ -110,13 +112,13 @@ class Selection:
         check_place(place)
         project = projects.at(place)
         self.project = project.name if project else typed or None
+        self.refs = project.stored_refs if project else []
+        self.scopes = [[("project", "in", self.refs)]]
+        if self.sealed:
+            return
         if typed and not project:
             known = ", ".join(sorted({each.name for each in projects.all()})[:20]) or "none yet"
-            self.notice = f"No project is called {typed!r} (projects: {known})."
-        self.scopes = [[("project", "in", project.stored_refs if project else [])]]
-        if self.sealed:
-            self.notice = None
-            return
+            self.notices.append(f"No project is called {typed!r} (projects: {known}).")
         self.scopes.append([("kind", "in", ["preference"])])
         if not typed:
             self.scopes.append([("project", "in", [""]), ("kind", "in", list(DELIBERATE_KINDS))])

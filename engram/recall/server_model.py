@@ -11,7 +11,6 @@ import numpy as np
 import orjson
 
 from buffer.errors import Unavailable
-from buffer.wire import Json
 from engram.index.vectors import Floats
 from engram.local_server import checked_model, checked_url, json_in, reason_in
 from engram.recall.model import ModelSettings, unit, unrelated_cosine, windows
@@ -62,7 +61,7 @@ class ServerModel:
             raise self._failure("its vectors are not of the expected shape")
         return unit(vectors)
 
-    def _post(self, path: str, body: Json, timeout: float) -> tuple[int, Any]:
+    def _post(self, path: str, body: object, timeout: float) -> tuple[int, Any]:
         url, headers = self._url, {"Content-Type": "application/json"}
         kind = http.client.HTTPSConnection if url.scheme == "https" else http.client.HTTPConnection
         try:

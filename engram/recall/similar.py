@@ -13,7 +13,9 @@ import numpy as np
 from buffer.api.filters import Filters
 from buffer.errors import Unavailable
 from buffer.observation import DELIBERATE_KINDS
-from buffer.wire import Json
+from buffer.api.reading import Related
+from buffer.records import Memory
+from engram.recall.lookups import position_of
 from engram.recall.catalog import Rows
 from engram.recall.selection import Selection
 from engram.recall.shortlist import best
@@ -28,21 +30,15 @@ _READ_CHARACTERS = 500
 _NEGATIONS = frozenset(("no", "not", "never", "t", "without", "stop"))
 
 
-def similar_memories(reader: Reader, memory: Json, limit: int) -> list[Json]:
+def similar_memories(reader: Reader, memory: Memory, limit: int) -> list[Related]:
     searcher, text = reader.searcher, memory["text"][:_READ_CHARACTERS]
-    own = sqlite.rows(
-        reader.db,
-        "SELECT seq, project FROM documents JOIN versions USING (seq) WHERE id = ?",
-        memory["id"],
-    )
-    if not own:
+    if not (own := position_of(reader, memory["id"])):
         return []
-    row, ref = own[0]
     filters = Selection(Filters(kind=DELIBERATE_KINDS), reader.projects)
-    refs = reader.projects.of(ref).stored_refs if ref else []
+    refs = reader.projects.of(own.project).stored_refs if own.project else []
     filters.scopes = [[("project", "in", ["", *refs])], [("kind", "in", ["preference"])]]
     mask = searcher.catalog.masks(filters)[1]
-    mask[row] = False
+    mask[own.seq] = False
     scope = np.flatnonzero(mask)
     if not len(scope):
         return []
@@ -51,7 +47,7 @@ def similar_memories(reader: Reader, memory: Json, limit: int) -> list[Json]:
     embedded = np.zeros_like(mask)
     if meaning := searcher.meaning:
         try:
-            cosines = meaning.approximate(meaning.vector_of(row, text), scope)
+            cosines = meaning.approximate(meaning.vector_of(own.seq, text), scope)
             embedded = meaning.embedded
         except Unavailable:  # its server is away, which status reports, and the words still tell
             pass
@@ -60,10 +56,10 @@ def similar_memories(reader: Reader, memory: Json, limit: int) -> list[Json]:
     by_both = cosines[rows] + _COVERAGE * coverage >= _ALIKE
     alike = np.where(embedded[rows], by_both, coverage >= _WORDS_ALONE)
     found = reader.memories(rows[alike][:limit].tolist()).values()
-    return [other | {"relation": _relation(reader, memory, other)} for other in found]
+    return [{**other, "relation": _relation(reader, memory, other)} for other in found]
 
 
-def _relation(reader: Reader, one: Json, other: Json) -> str:
+def _relation(reader: Reader, one: Memory, other: Memory) -> str:
     terms = reader.searcher.words.terms
 
     def claim(text: str) -> set[str]:

@@ -4,22 +4,24 @@ from __future__ import annotations
 
 from buffer.cli.terminal import one_line
 from buffer.phrases import plural
-from buffer.wire import Json
+from buffer.api.agenda import Item, Items, Lately, Work
+from buffer.records import Memory
 
 _WIDTH = 160
 _NO_PROJECT = "(no project)"
 
 
-def agenda_text(answer: Json) -> str:
+def agenda_text(answer: Items) -> str:
     return "\n".join([*map(item_line, answer["hits"]), *_more(answer["more"])]) or "Nothing is due."
 
 
-def item_line(item: Json) -> str:
-    remarks = ["overdue"] * item["overdue"] + ["appointment"] * (item["kind"] == "appointment")
-    return f"{item['id'][:8]}  {item['when']}  {said(item, *remarks, item['project'])}"
+def item_line(item: Item) -> str:
+    remark = "appointment" if item["kind"] == "appointment" else None
+    text = said(item, "overdue" if item["overdue"] else remark, item["project"])
+    return f"{item['id'][:8]}  {item['when']}  {text}"
 
 
-def brief_text(brief: Json) -> str:
+def brief_text(brief: Lately) -> str:
     decisions = [
         line
         for group in brief["decisions"]
@@ -41,24 +43,24 @@ def brief_text(brief: Json) -> str:
     return "\n\n".join([f"Since {brief['since_shown']}", *(parts or quiet)])
 
 
-def said(memory: Json, *remarks: str | None) -> str:
+def said(memory: Memory, *remarks: str | None) -> str:
     """What no person wrote or ratified is marked as such."""
     trust = f"evidence from {memory['agent']}" if memory["trust"] == "evidence" else None
     aside = one_line(", ".join(filter(None, [*remarks, trust])), _WIDTH)
     return one_line(memory["text"], _WIDTH) + (f"  ({aside})" if aside else "")
 
 
-def _decision(memory: Json) -> str:
+def _decision(memory: Memory) -> str:
     why = memory["data"].get("why")
     return said(memory | {"text": f"{memory['text']} — {why}"} if why else memory)
 
 
-def _done(memory: Json) -> str:
+def _done(memory: Memory) -> str:
     who = memory["data"].get("done_by", memory["agent"])
     return f"{memory['id'][:8]}  {said(memory, f'done by {who}', memory['project'])}"
 
 
-def _activity(entry: Json) -> str:
+def _activity(entry: Work) -> str:
     counts = ", ".join(plural(n, kind) for kind, n in entry["kinds"].items())
     where = f" in {entry['project']}" if entry["project"] else ""
     latest = one_line(entry["latest"]["text"], _WIDTH // 2)

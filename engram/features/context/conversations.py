@@ -7,15 +7,23 @@ import os
 import time
 
 from buffer import durable, spool, wire
+from buffer.typed import TypedDict
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from buffer.home import Home
-    from buffer.wire import Json
 
 _VERSION = 1
 _KEPT_SECONDS = 90 * 86_400
 _SAME_START_SECONDS = 10
+
+
+class _Record(TypedDict):
+    v: int
+    hook: str
+    event: str
+    at: float
+    ids: list[str]
 
 
 class Conversation:
@@ -32,7 +40,7 @@ class Conversation:
         self._file = os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
         fcntl.flock(self._file, fcntl.LOCK_EX)
         lines = os.read(self._file, os.fstat(self._file).st_size).splitlines()
-        self._records: list[Json] = list(filter(None, map(_record, lines)))
+        self._records = list(filter(None, map(_record, lines)))
 
     def seen(self) -> list[str]:
         return list({each for record in self._records for each in record["ids"]})
@@ -47,7 +55,7 @@ class Conversation:
         )
 
     def record(self, hook: str, event: str, ids: list[str]) -> None:
-        line = {"v": _VERSION, "hook": hook, "event": event, "at": time.time(), "ids": ids}
+        line = _Record(v=_VERSION, hook=hook, event=event, at=time.time(), ids=ids)
         os.write(self._file, f"\n{wire.dumps(line)}".encode())
 
 
@@ -63,9 +71,9 @@ def clear_redacted(home: Home) -> None:
             durable.remove(path)
 
 
-def _record(line: bytes) -> Json | None:
+def _record(line: bytes) -> _Record | None:
     try:
-        record = wire.loads(line)
+        record: _Record = wire.loads(line)
     except ValueError:  # cut short by a crash, which at worst repeats a memory
         return None
     return record if isinstance(record, dict) and record.get("v") == _VERSION else None

@@ -10,6 +10,8 @@ import pytest
 from buffer import spool
 from buffer.errors import Refused
 from buffer.events import new_event
+from buffer.api.filters import Filters
+from engram.recall.selection import Selection
 from engram.recall.due import due_items
 from engram.recall.reader import Reader
 from tests.sandbox import texts
@@ -201,7 +203,8 @@ def test_the_cost_does_not_grow_with_what_is_finished_or_past(box):
         box.call("drain")
         reader, counted = Reader(box.home), []
         reader.db.set_progress_handler(lambda: bool(counted.append(1)), 1)
-        assert [item["text"] for item in due_items(reader, {}, time.time())] == ["open"]
+        found = due_items(reader, Selection(Filters(), reader.projects), None, time.time())
+        assert [item["text"] for item in found] == ["open"]
         reader.close()
         return len(counted)
 
