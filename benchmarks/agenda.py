@@ -4,11 +4,11 @@ import statistics
 import time
 
 from benchmarks import harness
-from engram import connection
 from buffer.api.filters import Filters
-from engram.recall.selection import Selection
+from engram import connection
 from engram.recall.due import due_items
 from engram.recall.reader import Reader
+from engram.recall.selection import Selection
 
 OPEN, PAST = 20, 30_000
 
@@ -17,8 +17,12 @@ def seconds_to_list(home, memories):
     harness.run([harness.EMIT, "--jsonl", harness.write_jsonl("memories.jsonl", memories)])
     connection.call(home, "drain", timeout=None)
     reader = Reader(home)
-    assert len(due_items(reader, Selection(Filters(), reader.projects), None, time.time())) == OPEN
-    times = [harness.seconds(lambda: due_items(reader, Selection(Filters(), reader.projects), None, time.time())) for _ in range(200)]
+
+    def listed():
+        return due_items(reader, Selection(Filters(), reader.projects), None, time.time())
+
+    assert len(listed()) == OPEN
+    times = [harness.seconds(listed) for _ in range(200)]
     reader.close()
     return statistics.median(times)
 

@@ -21,7 +21,7 @@ from buffer.dates.schedule import (
     spoken,
 )
 from buffer.errors import Refused
-from buffer.wire import Json
+from buffer.records import Data
 
 WEEKDAY = (
     r"(?:mon(?:day)?|tue(?:s|sday)?|wed(?:s|nesday)?|thu(?:rs?|rsday)?|fri(?:day)?"
@@ -75,7 +75,7 @@ class _Unclear(Exception):
     """Its message completes a sentence that begins with what was typed."""
 
 
-def resolved(data: Json, now: float, *, replacing: bool = False) -> Json:
+def resolved(data: Data, now: float, *, replacing: bool = False) -> Data:
     """`data` with `due` and `every` as they are stored: no longer relative to the writer."""
     zone = zones.named(data.get("zone"))
     every, weekday = parse_every(data["every"]) if data.get("every") else ("", "")

@@ -3,22 +3,30 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
+from typing import NotRequired, TypedDict, cast
 
 from buffer import policy
+from buffer.api.agenda import Jots, Jotted
 from buffer.dates.due_dates import resolved
 from buffer.dates.mentions import dates_in, mentions, without_mentions
 from buffer.dates.schedule import schedule_in
 from buffer.errors import Refused
 from buffer.observation import DATED_KINDS, DELIBERATE_KINDS, checked_text, dates_of
 from buffer.policy.private import still_public
-from buffer.wire import Json
+from buffer.records import Data
 
 MOST_PIECES = 200
 MOST_CHARACTERS = 32_000
 _MOST_CLAUSES = 30  # a sentence with more is prose, not a list of things to do
 Span = tuple[int, int]
+
+
+class Jot(TypedDict):
+    text: str
+    kind: str
+    data: NotRequired[Data]
 
 
 def _words(pattern: str) -> re.Pattern[str]:
@@ -58,7 +66,7 @@ _STATEMENT = _words(r"\b(?:is|are|am|be|has|have|runs|opens|closes|not|no|never|
 
 def memories_in(
     text: str, now: float, *, zone: str | None = None, default_kind: str = "note"
-) -> tuple[list[Json], list[str]]:
+) -> tuple[list[Jot], list[str]]:
     """The fields of each memory, and remarks on what was masked or could not be dated.
 
     Each text is a stretch of the original, word for word.
@@ -68,13 +76,13 @@ def memories_in(
     # Before it is split: a secret must not be parted from its label, nor <private> from its end.
     text, masked = policy.mask(checked_text(text))
     remarks = [f"masked before saving: {', '.join(masked)}"] if masked else []
-    memories: list[Json] = []
+    memories: list[Jot] = []
     for line in (_BULLET.sub("", line).strip() for line in text.splitlines()):
         prose_from = None
         for start, end in _pieces(line):
-            fields: Json = {"text": line[start:end], "kind": default_kind}
+            fields: Jot = {"text": line[start:end], "kind": default_kind}
             try:
-                fields |= _typed(fields["text"], now, zone, default_kind)
+                fields = _typed(fields["text"], now, zone, default_kind)
             except Refused as reason:
                 remarks.append(f"No date was set for {fields['text'][:60]!r}: {reason}")
             if fields["kind"] == "note" and prose_from is not None:
@@ -91,31 +99,34 @@ def memories_in(
     return [each | {"text": still_public(each["text"])} for each in memories], remarks
 
 
-def outcome(memories: list[Json], results: list[Json], remarks: list[str]) -> Json:
+def outcome(
+    memories: list[Jot], results: Sequence[Mapping[str, object]], remarks: list[str]
+) -> Jots:
     """The answer to a dump: each memory with the result of saving it."""
     pairs = zip(memories, results, strict=True)
-    hits = [{"data": {}, **fields, **dates_of(fields), **result} for fields, result in pairs]
-    return {"hits": hits, "notices": remarks}
+    hits = [{"data": {}, **jot, **dates_of({**jot}), **saved} for jot, saved in pairs]
+    return {"hits": cast(list[Jotted], hits), "notices": remarks}
 
 
-def _typed(text: str, now: float, zone: str | None, default_kind: str) -> Json:
+def _typed(text: str, now: float, zone: str | None, default_kind: str) -> Jot:
     label, words = _LABEL.match(text), " ".join(without_mentions(text).split()) + " "
     kind = (label["kind"] or "task").lower() if label else None
     if kind is None and _DECISION.match(text):
         kind = "decision"
     elif kind is None and (_ERRAND.match(words.lstrip(",: ")) or _ERRAND.match(text)):
         kind = None if text.endswith("?") else "task"
+    undated = Jot(text=text, kind=kind or default_kind)
     if kind not in (None, *DATED_KINDS):
-        return {"kind": kind}
+        return undated
     if kind is None and default_kind == "note" and _is_remark(words):
-        return {}
+        return undated
     if not (said := dates_in(text)):
-        return {"kind": kind} if kind else {}
+        return undated
     data = resolved(said | {"zone": zone}, now)
     schedule = schedule_in(data)
     timed = schedule is not None and isinstance(schedule.due, datetime)
     attended = _OCCASION.search(words) or (timed and not _DEADLINE.search(words))
-    return {"kind": kind or ("appointment" if attended else "task"), "data": data}
+    return Jot(text=text, kind=kind or ("appointment" if attended else "task"), data=data)
 
 
 def _is_remark(words: str) -> bool:

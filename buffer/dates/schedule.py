@@ -13,7 +13,7 @@ from buffer.observation import DATED_KINDS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from buffer.wire import Json
+    from buffer.records import Body, Data
 
 FIELDS = ("due", "every", "zone", "first")
 DONE_FIELDS = ("done", "done_by")
@@ -37,7 +37,7 @@ class Schedule:
     def all_day(self) -> bool:
         return not isinstance(self.due, datetime)
 
-    def fields(self) -> Json:
+    def fields(self) -> Data:
         fields = {"due": written(self.due), "every": self.every}
         fields["zone"] = "" if self.all_day else self.zone
         fields["first"] = written(self.first) if self.every and self.first != self.due else ""
@@ -76,7 +76,7 @@ class Schedule:
         return zones.placed(wall, zones.named(self.zone) or self.first.tzinfo)
 
 
-def schedule_in(data: Json) -> Schedule | None:
+def schedule_in(data: Data) -> Schedule | None:
     """None if there is no date. An imported log may hold anything under these names."""
     if (due := _stored(data.get("due"))) is None:
         return None
@@ -92,18 +92,18 @@ def schedule_in(data: Json) -> Schedule | None:
     return Schedule(due, every, str(zone or ""), first if type(first) is type(due) else None)
 
 
-def done_at(data: Json) -> date | None:
+def done_at(data: Data) -> date | None:
     """When it was last done."""
     return _stored(data.get("done"))
 
 
-def finished(data: Json) -> bool:
+def finished(data: Data) -> bool:
     """What repeats is never finished: being done moves it on."""
     schedule = schedule_in(data)
     return bool(done_at(data)) and not (schedule and schedule.every)
 
 
-def carried_over(old: Json, new: Json) -> Json:
+def carried_over(old: Body, new: Body) -> Body:
     """The body of a replacement that gives data: dates and other data do not displace each other.
 
     A new date opens the task again, and its repeats count from there.
@@ -119,7 +119,7 @@ def carried_over(old: Json, new: Json) -> Json:
     merged = {name: value for name, value in data.items() if name not in stale} | given
     if merged.get("every") == NEVER:
         del merged["every"]
-    return {"kind": old["kind"] if was_dated else "task"} | new | {"data": merged}
+    return {"kind": old["kind"] if was_dated else "task", **new, "data": merged}
 
 
 def shifted(day: date, count: int, unit: str) -> date:

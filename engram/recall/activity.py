@@ -62,7 +62,9 @@ def counts_between(reader: Reader, edges: list[float], *, deliberate: bool) -> d
     return counts
 
 
-def lately(reader: Reader, filters: Selection, since: float) -> tuple[list[int], list[int], list[Tally]]:
+def lately(
+    reader: Reader, filters: Selection, since: float
+) -> tuple[list[int], list[int], list[Tally]]:
     """The decisions and the ticks since then, newest first, and tallies of all but the ticks."""
     where, bindings = filters.where()
     window = f"FROM versions INDEXED BY versions_at WHERE at >= ? AND {where}"

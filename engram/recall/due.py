@@ -7,7 +7,6 @@ from datetime import datetime
 
 from buffer import clock, wire
 from buffer.api.request import MOST_HITS
-from buffer.dates import zones
 from buffer.dates.schedule import schedule_in, spoken
 from engram.store import sqlite
 
@@ -15,11 +14,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from datetime import tzinfo
 
-    from buffer.dates.schedule import Schedule
     from buffer.api.agenda import Item
+    from buffer.dates.schedule import Schedule
     from buffer.records import Memory
-    from engram.recall.selection import Selection
     from engram.recall.reader import Reader
+    from engram.recall.selection import Selection
 
     Entry = tuple[int, Schedule | None]  # a position, and its next date if it has one
 
@@ -32,7 +31,11 @@ def due_items(reader: Reader, filters: Selection, zone: tzinfo | None, until: fl
 
 
 def open_entries(
-    reader: Reader, filters: Selection, zone: tzinfo | None, since: float | None = None, until: float | None = None
+    reader: Reader,
+    filters: Selection,
+    zone: tzinfo | None,
+    since: float | None = None,
+    until: float | None = None,
 ) -> list[Entry]:
     """Soonest first; without `until`, those that have no date follow.
 

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from buffer.errors import Unavailable
 from buffer.api.reading import Hit, Related, Verdict
+from buffer.errors import Unavailable
 from buffer.records import Memory
-from engram.recall.similar import similar_memories
 from engram.index import schema
 from engram.index.vectors import Floats
 from engram.recall import ranking, shortlist, verdict
@@ -20,6 +19,7 @@ from engram.recall.catalog import Catalog, Mask, Rows, integers
 from engram.recall.named import Names
 from engram.recall.ranking import Matches
 from engram.recall.selection import Selection
+from engram.recall.similar import similar_memories
 from engram.store import sqlite
 
 if TYPE_CHECKING:
@@ -179,9 +179,10 @@ class Searcher:
         hits: list[Hit] = []
         for each, (row, count) in zip(ranked, repeats, strict=True):
             score, match = round(each.score, 4), verdict.LABELS[each.grade]
-            hits.append({**memories[row], "score": score, "match": match, "count": count})
+            hit = cast(Hit, {**memories[row], "score": score, "match": match, "count": count})
             if explain:
-                hits[-1]["explain"] = {name: value for name, value in each.signals.items() if value}
+                hit["explain"] = {name: value for name, value in each.signals.items() if value}
+            hits.append(hit)
         return hits
 
     def _repeats(self, row: int, mask: Mask) -> tuple[int, int]:

@@ -11,15 +11,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from buffer.api.filters import Filters
+from buffer.api.reading import Related
 from buffer.errors import Unavailable
 from buffer.observation import DELIBERATE_KINDS
-from buffer.api.reading import Related
 from buffer.records import Memory
-from engram.recall.lookups import position_of
 from engram.recall.catalog import Rows
+from engram.recall.lookups import position_of
 from engram.recall.selection import Selection
 from engram.recall.shortlist import best
-from engram.store import sqlite
 
 if TYPE_CHECKING:
     from engram.recall.reader import Reader

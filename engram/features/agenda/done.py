@@ -4,34 +4,29 @@ from __future__ import annotations
 
 import asyncio
 import time
-from typing import TYPE_CHECKING
+from typing import cast
 
 from buffer import clock
-from buffer.api.agenda import Done
-from buffer.api.request import Request
+from buffer.api.agenda import Done, Ticked
 from buffer.caller import CONFIRMED, EVIDENCE
 from buffer.dates import zones
 from buffer.dates.schedule import DONE, DONE_FIELDS, FIELDS, REOPEN, done_at, finished, schedule_in
 from buffer.errors import Refused
 from buffer.events import new_event
 from buffer.observation import DATED_KINDS, dates_of
-from buffer.wire import Json
-from engram.recall import params as read
+from buffer.records import Data, Draft, DraftBody
+from engram.service.core import Service
 from engram.service.registry import operation
 from engram.service.storing import store
 from engram.service.target import target_of
 from engram.store.admission import PROPOSAL_NOTE
 from engram.store.lineage import CURRENT, PROPOSED, Lineage, Version
 
-if TYPE_CHECKING:
-    from engram.service.core import Service
-
 _ONE_AT_A_TIME = asyncio.Lock()  # two ticks of one version would both stay, as two tasks
 
 
 @operation(Done)
-async def done(service: Service, request: Done) -> Json:
-    """With `undo`, the last tick is taken back. A date without a time ends in `zone`."""
+async def done(service: Service, request: Done) -> Ticked:
     async with _ONE_AT_A_TIME:
         target = await target_of(service, request)
         version = target.version()
@@ -40,7 +35,7 @@ async def done(service: Service, request: Done) -> Json:
         if (kind := version.body["kind"]) not in DATED_KINDS:
             raise Refused(f"memory {version.id[:8]} is a {kind}, not a task or an appointment")
         data = version.body.get("data", {})
-        if read.flag(request.params, "undo"):
+        if request.undo:
             source, data = REOPEN, _before_tick(target.lineage, version)
         elif finished(data):
             return _answer(version.id, "done", version, data) | {"note": "it was done already"}
@@ -48,30 +43,33 @@ async def done(service: Service, request: Done) -> Json:
             source, data = DONE, _ticked(version, request)
         proposed = _proposal(target.lineage, version, source)
         if proposed and not request.caller.person:
-            result: Json = {"id": proposed.id, "proposed": True}
-        else:
-            # Replacing a proposal replaces its target too, and takes it out of the review queue.
-            change = _new_version(version, proposed or version, data, source, request)
-            (result,) = await store(service, [change])
-    if result.get("proposed"):
-        unchanged = _answer(result["id"], "proposed", version, version.body.get("data", {}))
-        return unchanged | {"note": PROPOSAL_NOTE}
-    return _answer(result["id"], "done" if source == DONE else "reopened", version, data)
+            return _proposed(proposed.id, version)
+        # Replacing a proposal replaces its target too, and takes it out of the review queue.
+        change = _new_version(version, proposed or version, data, source, request)
+        (saved,) = await store(service, [change])
+    if saved.get("proposed"):
+        return _proposed(saved["id"], version)
+    return _answer(saved["id"], "done" if source == DONE else "reopened", version, data)
 
 
-def _ticked(version: Version, request: Request[object]) -> Json:
-    data: Json = version.body.get("data", {})
+def _proposed(proposal_id: str, version: Version) -> Ticked:
+    unchanged = _answer(proposal_id, "proposed", version, version.body.get("data", {}))
+    return unchanged | {"note": PROPOSAL_NOTE}
+
+
+def _ticked(version: Version, request: Done) -> Data:
+    data = version.body.get("data", {})
     data = data | {"done": f"{clock.now()[:19]}Z", "done_by": request.caller.signature["agent"]}
     schedule = schedule_in(data)
     if not (schedule and schedule.every):
         return data
-    following = schedule.after(time.time(), zones.named(request.params.get("zone")))
+    following = schedule.after(time.time(), zones.named(request.zone))
     return {name: value for name, value in data.items() if name not in FIELDS} | following.fields()
 
 
-def _before_tick(lineage: Lineage, version: Version) -> Json:
+def _before_tick(lineage: Lineage, version: Version) -> Data:
     """Its data as it is now, with the dates that it had before."""
-    data: Json = version.body.get("data", {})
+    data = version.body.get("data", {})
     if not done_at(data):
         raise Refused(f"memory {version.id[:8]} has not been done")
     ticks = (each for each in lineage.versions.values() if each.body.get("source") == DONE)
@@ -95,18 +93,21 @@ def _proposal(lineage: Lineage, version: Version, source: str) -> Version | None
 
 
 def _new_version(
-    version: Version, replaced: Version, data: Json, source: str, request: Request[object]
-) -> Json:
+    version: Version, replaced: Version, data: Data, source: str, request: Done
+) -> Draft:
     """A person's tick does not vouch for an agent's words: author and trust stay as they were."""
-    body = {"text": version.body["text"], "replaces": replaced.id, "data": data, "source": source}
-    if not request.caller.person:
-        return new_event("observed", body | request.caller.signature | {"trust": EVIDENCE})
-    body |= {"agent": version.body["agent"], "trust": version.trust}
-    if version.trust != CONFIRMED and version.authority:
-        body["claimed"] = True
-    return new_event("observed", body)
+    body = DraftBody(text=version.body["text"], replaces=replaced.id, data=data, source=source)
+    if request.caller.person:
+        body |= {"agent": version.body["agent"], "trust": version.trust}
+        if version.trust != CONFIRMED and version.authority:
+            body["claimed"] = True
+    else:
+        body |= {"agent": request.caller.signature["agent"], "trust": EVIDENCE}
+    return cast(Draft, {**new_event("observed", {}), "body": body})
 
 
-def _answer(version_id: str, status: str, version: Version, data: Json) -> Json:
-    dates = {} if finished(data) else dates_of({"data": data})
-    return {"id": version_id, "status": status, "text": version.body["text"], **dates}
+def _answer(version_id: str, status: str, version: Version, data: Data) -> Ticked:
+    answer = Ticked(id=version_id, status=status, text=version.body["text"])
+    if not finished(data):
+        answer.update(dates_of({"data": data}))
+    return answer

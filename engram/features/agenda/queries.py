@@ -5,32 +5,29 @@ from __future__ import annotations
 import time
 from collections import Counter, defaultdict
 from datetime import tzinfo
-from typing import Any
 
 from buffer import clock
 from buffer.api.agenda import Agenda, Brief, Decisions, Excerpt, Items, Lately, Work
 from buffer.api.filters import Filters, Time
 from buffer.dates import zones
 from buffer.dates.moments import moment_of
-from buffer.dates.schedule import DONE, REOPEN, Schedule, shifted, spoken
+from buffer.dates.schedule import Schedule, shifted, spoken
 from buffer.errors import Refused
 from buffer.observation import DELIBERATE_KINDS
 from buffer.records import Memory
-from engram.recall.activity import Tally, lately
 from engram.features.agenda.text import agenda_text, brief_text
 from engram.recall import due
-from engram.recall import params as read
+from engram.recall.activity import Tally, lately
 from engram.recall.reader import Reader
 from engram.recall.selection import Selection
 from engram.recall.waiting import count_waiting
 from engram.service.registry import query
-from engram.store import sqlite
 
 
 @query(Agenda)
 def agenda(reader: Reader, request: Agenda) -> Items:
     if request.since or request.as_of:
-        raise Refused("the agenda goes by when things are due: give until or on, not since or as_of")
+        raise Refused("the agenda goes by due dates: give until or on, not since or as_of")
     zone = zones.named(request.zone)
     window = _window(request.on, request.until, zone)
     request = request.but(until="")  # as a filter, it would go by when a memory was written
@@ -70,7 +67,11 @@ _LATEST_CHARACTERS = 300
 def brief(reader: Reader, request: Brief) -> Lately:
     zone = zones.named(request.zone)
     since = moment_of(request.since or Brief.since, False, zone)
-    scope = Filters(project=request.project, all_projects=request.all_projects, only_project=request.only_project)
+    scope = Filters(
+        project=request.project,
+        all_projects=request.all_projects,
+        only_project=request.only_project,
+    )
     filters, most = Selection(scope, reader.projects), _MOST_IN_A_SECTION
     decisions, done, tallies = lately(reader, filters, since)
     coming = due.open_entries(reader, filters, zone, until=_horizon(zone))
@@ -82,7 +83,11 @@ def brief(reader: Reader, request: Brief) -> Lately:
         "done": list(reader.memories(done[:most]).values()),
         "due": due.items(reader, coming[:most], zone),
         "review": count_waiting(reader, filters if request.project else None),
-        "more": {"decisions": len(decisions[most:]), "done": len(done[most:]), "due": len(coming[most:])},
+        "more": {
+            "decisions": len(decisions[most:]),
+            "done": len(done[most:]),
+            "due": len(coming[most:]),
+        },
         "notices": filters.notices,
     }
     if request.text:
@@ -125,4 +130,6 @@ def _work(reader: Reader, tallies: list[Tally]) -> list[Work]:
 
 def _excerpt(memory: Memory) -> Excerpt:
     text = memory["text"][:_LATEST_CHARACTERS]
-    return Excerpt(id=memory["id"], kind=memory["kind"], at=memory["at"], trust=memory["trust"], text=text)
+    return Excerpt(
+        id=memory["id"], kind=memory["kind"], at=memory["at"], trust=memory["trust"], text=text
+    )

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from buffer.api.agenda import Item, Items, Lately, Work
 from buffer.cli.terminal import one_line
 from buffer.phrases import plural
-from buffer.api.agenda import Item, Items, Lately, Work
 from buffer.records import Memory
 
 _WIDTH = 160

@@ -7,7 +7,16 @@ from collections import Counter
 from datetime import date, datetime, time, timedelta
 from itertools import pairwise
 
-from buffer.api.browsing import Activity, Chart, Choices, Complete, Completed, Outline, Page, Timeline
+from buffer.api.browsing import (
+    Activity,
+    Chart,
+    Choices,
+    Complete,
+    Completed,
+    Outline,
+    Page,
+    Timeline,
+)
 from buffer.dates.moments import moment_of
 from buffer.errors import NotFound
 from engram.recall import listing

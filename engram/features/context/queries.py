@@ -6,9 +6,9 @@ import time
 
 from buffer import spool, wire
 from buffer.api.context import Context, Framed, Reminders
-from buffer.dates import zones
 from buffer.api.filters import Filters
 from buffer.caller import CONFIRMED, EVIDENCE
+from buffer.dates import zones
 from buffer.errors import NotFound
 from buffer.observation import DELIBERATE_KINDS
 from engram.recall.due import due_items
@@ -49,7 +49,9 @@ def context(reader: Reader, request: Context) -> Framed:
     return {**frame.answer(), "notices": notices}
 
 
-def _sections(reader: Reader, request: Context, filters: Selection) -> dict[str, Sequence[Quotable]]:
+def _sections(
+    reader: Reader, request: Context, filters: Selection
+) -> dict[str, Sequence[Quotable]]:
     now, own = time.time(), filters.refs
 
     def newest(refs: list[str] | None, kinds: list[str], *conditions: Condition) -> list[Memory]:

@@ -55,8 +55,10 @@ class _Selection:
                 raise Refused(f"the {name} is empty")
         if not given:
             raise Refused(f"give an id, or at least one of: {', '.join(FILTERS)}")
-        if "project" in given and (notice := Selection(Filters(**given), service.projects).notice):
-            raise NotFound(notice)
+        if "project" in given and (
+            notices := Selection(Filters(**given), service.projects).notices
+        ):
+            raise NotFound(notices[0])
         filters = Selection(Filters(**given, only_project="project" in given), service.projects)
         unasked = ("state", "expires") if action == "purge" else ("state",)
         filters.conditions = [each for each in filters.conditions if each[0] not in unasked]

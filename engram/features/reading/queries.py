@@ -4,20 +4,35 @@ from __future__ import annotations
 
 import os
 from collections import Counter
+from typing import cast
 
 from buffer import clock
-from buffer.api.reading import Answer, Change, Counts, Hidden, Listing, Past, Relatives, Shown, Written, History, Recent, Search, Show, Similar, Stats
+from buffer.api.reading import (
+    Answer,
+    Change,
+    Counts,
+    Hidden,
+    History,
+    Listing,
+    Past,
+    Recent,
+    Relatives,
+    Search,
+    Show,
+    Shown,
+    Similar,
+    Stats,
+    Written,
+)
 from buffer.errors import NotFound, Refused
-from buffer.observation import KINDS, utf8_size
+from buffer.observation import utf8_size
 from buffer.records import Event
-from engram.recall.lookups import around
 from engram.index import tallies
-from engram.recall import params as read
+from engram.recall.lookups import around
 from engram.recall.reader import Reader
 from engram.recall.selection import Selection
 from engram.service.registry import query
 from engram.service.target import find_target, shown
-from engram.store import sqlite
 from engram.store.lineage import ERASED, FORGOTTEN, PROPOSED, VERSION_TYPES
 
 MAX_QUERY_BYTES = 8 * 1024
@@ -67,7 +82,7 @@ def show(reader: Reader, request: Show) -> Shown:
     version = target.version()
     if version.state == FORGOTTEN:
         raise NotFound(f"memory {version.id[:8]} was forgotten; `engram restore` brings it back")
-    memory: Shown = {**shown(version, reader.projects)}
+    memory = cast(Shown, shown(version, reader.projects))
     if proposals := [each.id for each in target.lineage.in_state(PROPOSED) if each is not version]:
         memory["proposals"] = proposals
     if request.around:
@@ -90,7 +105,14 @@ def history(reader: Reader, request: History) -> Past:
 
 def _change(event: Event) -> Change:
     body = event["body"]
-    change = Change(id=event["id"], type=event["type"], time=event["time"], agent=body.get("agent"), trust=body.get("trust"), targets=body.get("targets"))
+    change = Change(
+        id=event["id"],
+        type=event["type"],
+        time=event["time"],
+        agent=body.get("agent"),
+        trust=body.get("trust"),
+        targets=body.get("targets"),
+    )
     for name in ("vote", "note"):
         if name in body:
             change[name] = body[name]

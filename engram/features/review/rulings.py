@@ -65,7 +65,7 @@ async def review(service: Service, request: Review) -> Json:
     similar = params.get("similar") is None or read.flag(params, "similar")
     narrowed = {name: params[name] for name in _FILTERS if params.get(name)}
     filters = Selection(Filters(**narrowed), service.projects)
-    notices = [filters.notice] if filters.notice else []
+    notices = filters.notices
     await service.catch_up()
     try:
         recalls = await service.tracer.use(Traces.most_recalled)

@@ -143,7 +143,7 @@ async def suggest(service: Service, request: SuggestPromotions) -> Json:
     await service.catch_up()
     recalls = await service.tracer.use(Traces.most_recalled)
     hits = await service.indexer.read(lambda reader: _earned(reader, filters, recalls, limit))
-    return {"hits": hits, "notices": [filters.notice] if filters.notice else []}
+    return {"hits": hits, "notices": filters.notices}
 
 
 def _earned(reader: Reader, filters: Selection, recalls: dict[str, int], limit: int) -> list[Json]:

@@ -8,12 +8,12 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from buffer import spool
+from buffer.api.filters import Filters
 from buffer.errors import Refused
 from buffer.events import new_event
-from buffer.api.filters import Filters
-from engram.recall.selection import Selection
 from engram.recall.due import due_items
 from engram.recall.reader import Reader
+from engram.recall.selection import Selection
 from tests.sandbox import texts
 
 EAST, WEST = "Pacific/Kiritimati", "Etc/GMT+12"  # never on the same date
