@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from typing import TypeVar as TypeVar
     from typing import cast as cast
     from typing import dataclass_transform as dataclass_transform
+    from typing import final as final
 else:
 
     class TypedDict(dict):
@@ -46,6 +47,9 @@ else:
 
     def cast(_, value):
         return value
+
+    def final(cls):
+        return cls
 
     def dataclass_transform(**_):
         return lambda cls: cls

@@ -6,7 +6,7 @@ import os
 import sys
 
 from buffer import __version__, caller
-from buffer.cli.command import JSON, Command, Option, parse_pairs, run_program
+from buffer.cli.command import JSON, Args, Command, Option, run_program
 from buffer.cli.terminal import one_line, print_json, warn
 from buffer.errors import Refused, UsageError
 from buffer.home import Home
@@ -16,6 +16,7 @@ from buffer.save import save
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from buffer.records import Foreign
     from buffer.wire import Json
 
 _PLAIN_FIELDS = (
@@ -23,24 +24,24 @@ _PLAIN_FIELDS = (
 )
 
 
-def emit(args: Json) -> None:
-    if args["version"]:
+def emit(args: Args) -> None:
+    if args.has("version"):
         print(__version__)
-    elif args["jsonl"]:
-        if args["words"] or args["key"] or args["replaces"]:
+    elif args.text("jsonl"):
+        if args.words or args.text("key") or args.text("replaces"):
             raise UsageError("with --jsonl, each line gives its own text, key and replaces")
         from emitters.jsonl import emit_lines
 
-        emit_lines(args["jsonl"], _fields(args), as_json=args["json"])
-    elif args["words"]:
-        report(_emit_text(args), as_json=args["json"])
+        emit_lines(args.text("jsonl"), _fields(args), as_json=args.has("json"))
+    elif args.words:
+        report(_emit_text(args), as_json=args.has("json"))
     else:
         raise UsageError("give the text, or - to read it from standard input")
 
 
-def _emit_text(args: Json) -> Json:
-    fields = _fields(args) | {"text": given_text(args["words"])}
-    return save_as_caller([fields], source="emit", piped=args["words"] == ["-"])[0]
+def _emit_text(args: Args) -> Json:
+    fields = _fields(args) | {"text": given_text(args.words)}
+    return save_as_caller([fields], source="emit", piped=args.words == ["-"])[0]
 
 
 def given_text(words: list[str]) -> str:
@@ -70,12 +71,16 @@ def save_as_caller(memories: list[Json], *, source: str, piped: bool) -> list[Js
     return [dates_of(event["body"]) | result for event, result in saved]
 
 
-def _fields(args: Json) -> Json:
-    fields = {name: args[name] for name in _PLAIN_FIELDS}
-    fields |= {"tags": args["tag"], "files": args["file"], "rejected": args["rejected"]}
-    fields["data"] = parse_pairs(args["data"])
+def _fields(args: Args) -> Json:
+    fields: Foreign = {name: args.text(name) for name in _PLAIN_FIELDS}
+    fields |= {
+        "tags": args.texts("tag"),
+        "files": args.texts("file"),
+        "rejected": args.texts("rejected"),
+    }
+    fields["data"] = args.pairs("data")
     for name in ("key", "replaces", "ttl", "at", "due", "every"):
-        if args[name] == "":  # an unset shell variable, most likely
+        if args.has(name) and not args.text(name):  # an unset shell variable, most likely
             raise UsageError(f"--{name} cannot be empty")
     return {name: value for name, value in fields.items() if value}
 

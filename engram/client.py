@@ -3,63 +3,43 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date
-from typing import Any, Literal, NotRequired, TypedDict, Unpack, cast
+from difflib import get_close_matches
+from typing import Any, Concatenate, ParamSpec, Protocol, TypedDict, TypeVar, Unpack, cast
 
 from buffer import caller, cycles
-from buffer.api.filters import Filters
+from buffer.api.erasing import Forget, Restore
+from buffer.api.filters import Time
+from buffer.api.reading import (
+    Answer,
+    Hidden,
+    History,
+    Limited,
+    Listing,
+    Recent,
+    Search,
+    Show,
+    Shown,
+    Written,
+)
+from buffer.api.request import Remarks, Request
 from buffer.api.status import HomeStatus
+from buffer.api.upkeep import Drain
 from buffer.errors import Refused
 from buffer.home import Home
 from buffer.observation import draft
 from buffer.project import current_place, typed_place
+from buffer.records import Foreign, Place, Saved
 from buffer.save import save
 from engram import connection
 from engram.cycle import Cycle
 from engram.snapshot.cache import snapshot
 from engram.snapshot.shapes import Snapshot
 
-Time = str | float | date
-
-
-class Saved(TypedDict):
-    id: str
-    status: Literal["stored", "buffered", "duplicate"]
-    project: str | None
-    trust: Literal["evidence", "confirmed"]
-    masked: NotRequired[list[str]]
-    note: NotRequired[str]
-    due: NotRequired[str]
-    every: NotRequired[str]
-
-
-class Memory(TypedDict):
-    id: str
-    key: str | None
-    text: str
-    kind: str
-    project: str | None
-    tags: list[str]
-    agent: str
-    source: str
-    thread: str | None
-    at: str
-    trust: Literal["evidence", "confirmed"]
-    data: dict[str, Any]
-    score: NotRequired[float]
-    count: NotRequired[int]
-
-
-class Listing(TypedDict):
-    hits: list[Memory]
-    notices: list[str]
-
-
-class Answer(Listing):
-    verdict: Literal["strong", "weak", "none"]
-    advice: str
+P = ParamSpec("P")
+Read = TypeVar("Read", bound=Remarks)
 
 
 class Fields(TypedDict, total=False):
@@ -81,25 +61,19 @@ class Fields(TypedDict, total=False):
     data: Mapping[str, Any]
 
 
-class SearchFilters(TypedDict, total=False):
-    limit: int
-    project: str
-    all_projects: bool
-    kind: str | Sequence[str]
-    agent: str
-    tag: str | Sequence[str]
-    source: str
-    thread: str
-    data: Mapping[str, Any]
-    since: Time
-    until: Time
-    as_of: Time
-    confirmed: bool
+class _Searching(Protocol[P]):
+    def __call__(self, query: str, *_: P.args, **filters: P.kwargs) -> Answer: ...
 
 
-class RecentFilters(SearchFilters, total=False):
-    failed: bool
-    folder: str
+def _searching_by(declared: Callable[P, Limited]) -> Callable[[object], _Searching[P]]:
+    """Tells type checkers that the method takes the declared filters, and no others."""
+    return lambda method: cast("_Searching[P]", method)
+
+
+def _listing_by(
+    declared: Callable[P, Limited],
+) -> Callable[[object], Callable[Concatenate[Engram, P], Listing]]:
+    return lambda method: cast("Callable[Concatenate[Engram, P], Listing]", method)
 
 
 class Engram:
@@ -117,7 +91,7 @@ class Engram:
         project: str | None = None,
     ) -> None:
         self.home = Home(home)
-        self._agent = agent or caller.calling_agent()
+        self._agent = agent or caller.calling_agent() or ""
         self._project = project
 
     def remember(self, text: str, **fields: Unpack[Fields]) -> Saved:
@@ -127,36 +101,36 @@ class Engram:
         """Save all of them or none."""
         here = self._here()
         drafts = [
-            draft(_plain(fields), self.home, source="python", agent=self._agent, here=here)
+            draft(_plain(fields), self.home, source="python", agent=self._agent or None, here=here)
             for fields in memories
         ]
-        return cast(list[Saved], save(self.home, drafts))
+        return save(self.home, drafts)
 
-    def search(self, query: str, **filters: Unpack[SearchFilters]) -> Answer:
-        return cast(Answer, self._query("search", {"query": query, **filters}))
+    @_searching_by(Limited)
+    def search(self, query: str, **filters: object) -> Answer:
+        return self._read(_filtered(Search(query=query), filters))
 
-    def recent(self, **filters: Unpack[RecentFilters]) -> Listing:
-        if "folder" in filters:
-            filters["folder"] = os.path.realpath(filters["folder"])
-        return cast(Listing, self._query("recent", filters))
+    @_listing_by(Limited)
+    def recent(self, **filters: object) -> Listing:
+        return self._read(_filtered(Recent(), filters))
 
-    def show(self, memory_id: str) -> Memory:
-        return cast(Memory, self._query("show", {"id": memory_id}))
+    def show(self, memory_id: str) -> Shown:
+        return self._read(Show(id=memory_id))
 
-    def history(self, memory_id: str) -> list[Memory]:
+    def history(self, memory_id: str) -> list[Written | Hidden]:
         """Every version, oldest first."""
-        return cast(list[Memory], self._query("history", {"id": memory_id})["versions"])
+        return self._read(History(id=memory_id))["versions"]
 
-    def forget(self, memory_id: str) -> Literal["forgotten", "proposed"]:
-        """Forgetting a confirmed memory only proposes that."""
-        return cast(Literal["forgotten", "proposed"], self._call("forget", memory_id)["status"])
+    def forget(self, memory_id: str) -> str:
+        """`forgotten`, or for a confirmed memory only `proposed`."""
+        return connection.ask(self.home, Forget(id=memory_id, asker=self._agent))["status"]
 
     def restore(self, memory_id: str) -> None:
-        self._call("restore", memory_id)
+        connection.ask(self.home, Restore(id=memory_id, asker=self._agent))
 
     def drain(self) -> None:
         """Wait until everything written so far can be found, by words and by meaning."""
-        connection.call(self.home, "drain", timeout=None)
+        connection.ask(self.home, Drain(), timeout=None)
 
     def status(self) -> HomeStatus:
         return connection.status(self.home)
@@ -177,21 +151,23 @@ class Engram:
             raise Refused(f"give a cycle, or set ${cycles.CYCLE_VARIABLE}")
         return Cycle(self.home, cycles.resolve(self.home, cycle), self._agent, self.remember)
 
-    def _here(self) -> dict[str, str] | None:
+    def _here(self) -> Place | None:
         return typed_place(self._project) if self._project else current_place()
 
-    def _query(self, name: str, params: Mapping[str, Any]) -> dict[str, Any]:
-        asking = {"here": self._here(), "asker": self._agent}
-        return connection.query(
-            self.home, name, connection.as_meant_here(Filters(**_plain(params))).params | asking
-        )
-
-    def _call(self, operation: str, memory_id: str) -> dict[str, Any]:
-        return connection.call(self.home, operation, {"id": memory_id, "asker": self._agent})
+    def _read(self, request: Request[Read]) -> Read:
+        return connection.read(self.home, request.but(here=self._here(), asker=self._agent))
 
 
-def _plain(fields: Mapping[str, Any]) -> dict[str, Any]:
-    def plain(value: Any) -> Any:
+def _filtered(request: Request[Read], filters: Mapping[str, object]) -> Request[Read]:
+    if unknown := filters.keys() - request.fields.keys():
+        name = min(unknown)
+        (nearest,) = get_close_matches(name.lower(), Limited.fields, 1, cutoff=0)
+        raise Refused(f"unknown filter {name[:60]!r}; the nearest is {nearest!r}")
+    return connection.as_meant_here(request.but(**_plain(filters)))
+
+
+def _plain(fields: Mapping[str, object]) -> Foreign:
+    def plain(value: object) -> object:
         if isinstance(value, date):
             return value.isoformat()
         if isinstance(value, Mapping):

@@ -53,7 +53,7 @@ def as_meant_here(request: P) -> P:
     A request that takes the caller's `zone` keeps its times as they were typed.
     """
     given = {name: value for name, value in request.params.items() if value}
-    absolute = {
+    absolute: dict[str, str] = {
         name: clock.parse_time(given[name], end_of_day=name != "since")
         for name in ("since", "until", "as_of")
         if name in given and "zone" not in request.fields

@@ -4,17 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from typing import Any, TypedDict, cast
+from typing import Any
 
 from buffer import cycles
 from buffer.home import Home
-
-
-class Entry(TypedDict):
-    key: str
-    value: Any
-    step: str
-    at: str
 
 
 class Cycle:
@@ -39,9 +32,9 @@ class Cycle:
     def get(self, key: str) -> Any:
         return cycles.get(self._home, self.id, key)
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[cycles.Entry]:
         """Each key's newest value, newest first."""
-        return cast(list[Entry], cycles.entries(self._home, self.id))
+        return cycles.entries(self._home, self.id)
 
     def end(self, remember: str | None = None) -> None:
         """Only the text given here becomes a memory."""

@@ -13,9 +13,11 @@ from buffer.records import Data
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
-    from typing import TypeAlias
+    from datetime import date
 
-Time: TypeAlias = "str | float"  # as people write it, or in seconds since 1970
+    Time = str | float | date  # the Python client sends a date as text
+else:
+    Time = "str | float"  # as people write it, or in seconds since 1970
 
 
 class Scope(Placed):

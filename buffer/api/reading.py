@@ -5,7 +5,7 @@ from __future__ import annotations
 from buffer.api.filters import Filters
 from buffer.api.request import READ, Naming, Remarks, Request, hits
 from buffer.records import Memory, State, Trust
-from buffer.typed import TypedDict
+from buffer.typed import TypedDict, final
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -71,6 +71,7 @@ class Written(Memory):
     written: str
 
 
+@final
 class Hidden(TypedDict):
     id: str
     state: State

@@ -17,8 +17,6 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Container, Iterator, Sequence
     from typing import NoReturn
 
-    from buffer.wire import Json
-
 
 class Option:
     """`Option("-n --limit N", ...)` takes a value, `"--tag T..."` repeats, `"--json"` is a flag."""
@@ -36,8 +34,42 @@ class Option:
 JSON = Option("--json", "print JSON")
 
 
+class Args:
+    """A parsed command line: its options by name, and the other arguments as `words`."""
+
+    def __init__(self, options: Sequence[Option]) -> None:
+        self.options = options
+        self.words: list[str] = []
+        self._given: dict[str, list[str]] = {option.name: [] for option in options}
+
+    def add(self, option: Option, value: str) -> None:
+        self._given[option.name].append(value)
+
+    def has(self, name: str) -> bool:
+        return bool(self._given[name])
+
+    def text(self, name: str) -> str:
+        """The last value given, or else the empty text."""
+        return self._given[name][-1] if self.has(name) else ""
+
+    def texts(self, name: str) -> list[str]:
+        return self._given[name]
+
+    def number(self, name: str, default: int) -> int:
+        typed = self.text(name) if self.has(name) else str(default)
+        if not typed.isdecimal() or len(typed) >= 20:
+            raise UsageError(f"--{name} takes a whole number")
+        return int(typed)
+
+    def pairs(self, name: str) -> dict[str, str]:
+        split = [pair.partition("=") for pair in self._given[name]]
+        if not all(key.strip() and equals for key, equals, _ in split):
+            raise UsageError(f"--{name} takes KEY=VALUE")
+        return {key.strip(): value for key, _, value in split}
+
+
 class Command:
-    """`run` gets the options by name and the other arguments as `words`, and may give an exit code.
+    """`run` may give an exit code.
 
     `arguments` is the usage text and the rule: `ID` needs one word, `[ID]` allows one, and `...`
     any number. With `passes_on`, options end at the first word after the required ones.
@@ -46,7 +78,7 @@ class Command:
     def __init__(
         self,
         summary: str,
-        run: Callable[[Json], int | None] | None = None,
+        run: Callable[[Args], int | None] | None = None,
         *,
         example: str,
         arguments: str = "",
@@ -68,8 +100,7 @@ class Command:
         if argv and argv[0] in self.subcommands:
             return self.subcommands[argv[0]].execute(f"{name} {argv[0]}", argv[1:])
         try:
-            args = self.parse(argv)
-            if args.get("help"):
+            if (args := self.parse(argv)) is None:
                 from buffer.cli.help import help_text
 
                 print(help_text(name, self))
@@ -83,13 +114,13 @@ class Command:
             # It may quote an argument, and stderr often ends up in a log or a transcript.
             raise UsageError(f"{policy.mask(str(error))[0]}\nSee `{name} --help`.") from error
 
-    def parse(self, argv: Sequence[str]) -> Json:
+    def parse(self, argv: Sequence[str]) -> Args | None:
+        """None if help was asked for."""
         by_flag = {flag: option for option in self.options for flag in option.flags}
         expected = [word for word in self.arguments.split() if word != "--"]
         required = [word for word in expected if not word.startswith("[")]
-        words: list[str] = []
-        args: Json = {"words": words}
-        args |= {option.name: [] if option.repeats else None for option in self.options}
+        args = Args(self.options)
+        words = args.words
         remaining = iter(argv)
         for word in remaining:
             flag, inline, value = word.partition("=")
@@ -98,12 +129,13 @@ class Command:
             if word == "--":
                 words.extend(remaining)
             elif word in ("-h", "--help"):
-                return {"help": True}
+                return None
             elif option := by_flag.get(flag):
-                given = value if inline else _next_value(option, remaining, by_flag)
-                _set_option(args, option, given)
+                if inline and not option.takes_value:
+                    raise UsageError(f"{option.flags[-1]} takes no value")
+                args.add(option, value if inline else _next_value(option, remaining, by_flag))
             elif _looks_like_option(flag):
-                hint = "; put -- before text that starts with -" * bool(expected)
+                hint = "; put -- before text that starts with -" if expected else ""
                 raise UsageError(f"unknown option {flag}{hint}")
             else:
                 words.append(word)
@@ -117,38 +149,18 @@ class Command:
         return args
 
 
-def parse_pairs(pairs: list[str]) -> dict[str, str]:
-    split = [pair.partition("=") for pair in pairs]
-    if not all(name.strip() and equals for name, equals, _ in split):
-        raise UsageError("--data takes KEY=VALUE")
-    return {name.strip(): value for name, _, value in split}
-
-
 def _looks_like_option(word: str) -> bool:
     return word.startswith("-") and word.lstrip("-")[:1].isalpha() and word.split() == [word]
 
 
-def _next_value(option: Option, remaining: Iterator[str], flags: Container[str]) -> str | None:
+def _next_value(option: Option, remaining: Iterator[str], flags: Container[str]) -> str:
     if not option.takes_value:
-        return None
+        return ""
     value = next(remaining, None)
     if value is None or value in flags:  # such as `--why $UNSET --json`
         hint = f"; to give it {value}, write {option.flags[-1]}={value}" if value else ""
         raise UsageError(f"{option.flags[-1]} needs a value{hint}")
     return value
-
-
-def _set_option(args: Json, option: Option, value: str | None) -> None:
-    if value is None:
-        args[option.name] = True
-    elif not option.takes_value:
-        raise UsageError(f"{option.flags[-1]} takes no value")
-    elif option.spelling.endswith(" N") and not value.isdecimal():
-        raise UsageError(f"{option.flags[-1]} takes a whole number")
-    elif option.repeats:
-        args[option.name].append(value)
-    else:
-        args[option.name] = value
 
 
 def run_program(program: str, body: Callable[[], int]) -> NoReturn:

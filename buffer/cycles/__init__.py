@@ -11,9 +11,11 @@ import time
 from buffer import caller, clock, durable, locks
 from buffer.cycles import cycle_file, cycle_folder
 from buffer.cycles.cycle_checks import check_value, refuse_redacted, spelled, storable_label
-from buffer.cycles.cycle_file import CycleFile
+from buffer.cycles.cycle_file import CycleFile, Line
 from buffer.cycles.cycle_folder import ENDED, EXPIRED, LIVE
+from buffer.cycles.cycle_folder import Summary as Summary
 from buffer.errors import NotFound, Refused
+from buffer.typed import TypedDict
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,12 +23,23 @@ if TYPE_CHECKING:
     from typing import Any
 
     from buffer.home import Home
-    from buffer.wire import Json
 
 CYCLE_VARIABLE = "ENGRAM_CYCLE"
 STEP_VARIABLE = "ENGRAM_STEP"
 DEFAULT_TTL = "2h"
 _SHORTEST_ID = 4
+
+
+class Entry(TypedDict):
+    key: str
+    step: str
+    at: str
+    value: Any
+    replaced: bool
+
+
+class Contents(Summary):
+    entries: list[Entry]
 
 
 class UnknownCycle(NotFound):
@@ -103,7 +116,7 @@ def get(home: Home, cycle: str, key: str) -> Any:
     return entry["value"]
 
 
-def show(home: Home, cycle: str, *, archived: bool = False) -> Json:
+def show(home: Home, cycle: str, *, archived: bool = False) -> Contents:
     """A cycle's summary, and every write as `entries`, newest first."""
     with _open(home, cycle) as file:
         summary = cycle_folder.summary_of(home, file)
@@ -112,30 +125,36 @@ def show(home: Home, cycle: str, *, archived: bool = False) -> Json:
         lines = [line for line in reversed(file.lines()) if "key" in line]
     newest = {line["key"]: line for line in reversed(lines)}
     listed = [
-        line | {"at": clock.stamp(line["at"]), "replaced": newest[line["key"]] is not line}
+        Entry(
+            key=line["key"],
+            step=line["step"],
+            at=clock.stamp(line["at"]),
+            value=line["value"],
+            replaced=newest[line["key"]] is not line,
+        )
         for line in lines
         if "value" in line
     ]
-    return summary | {"entries": listed}
+    return {**summary, "entries": listed}
 
 
-def entries(home: Home, cycle: str) -> list[Json]:
-    """Each key's `key`, `value`, `step` and `at`, newest first. Raises `NotFound` unless live."""
+def entries(home: Home, cycle: str) -> list[Entry]:
+    """Each key's newest value, newest first. Raises `NotFound` unless live."""
     return [entry for entry in show(home, cycle)["entries"] if not entry["replaced"]]
 
 
-def live(home: Home) -> list[Json]:
-    """`id`, `name`, `started`, `updated`, `expires` and `running`, the last written to first."""
+def live(home: Home) -> list[Summary]:
+    """The last written to first."""
     unarchived = cycle_folder.files(cycle_folder.live_folder(home))
     return [each for each in cycle_folder.summaries(home, unarchived) if each["state"] == LIVE]
 
 
-def every(home: Home) -> list[Json]:
+def every(home: Home) -> list[Summary]:
     """Live cycles, and those that ended or expired and are still kept."""
     return cycle_folder.summaries(home, cycle_folder.all_files(home))
 
 
-def end(home: Home, cycle: str, before: Callable[[], object] | None = None) -> Json:
+def end(home: Home, cycle: str, before: Callable[[], object] | None = None) -> Summary:
     """Archive a live cycle. If `before` raises, it stays live."""
     with _open(home, cycle, writing=True) as file:
         summary = _require_live(home, file)
@@ -148,7 +167,7 @@ def end(home: Home, cycle: str, before: Callable[[], object] | None = None) -> J
 
 
 def _create(home: Home, cycle_id: str, name: str, ttl: str) -> str:
-    header: Json = {"cycle": cycle_file.CYCLE_VERSION, "name": storable_label(name, "name")}
+    header: Line = {"cycle": cycle_file.CYCLE_VERSION, "name": storable_label(name, "name")}
     header["ttl"] = clock.parse_duration(ttl)
     refuse_redacted(home, name=name)
     cycle_folder.sweep(home)
@@ -177,12 +196,12 @@ def resolve(home: Home, cycle: str) -> str:
         if each["name"] == cycle
         or (len(cycle) >= _SHORTEST_ID and each["id"].startswith(cycle.lower()))
     ]
-    candidates: list[str] = [each["id"] for each in found if each["state"] == LIVE]
+    candidates = [each["id"] for each in found if each["state"] == LIVE]
     if len(candidates) > 1:
         raise Refused(f"{cycle!r} could be any of these cycles: {', '.join(candidates)}")
     if not found:
         raise _unknown(cycle)
-    return candidates[0] if candidates else str(found[0]["id"])
+    return candidates[0] if candidates else found[0]["id"]
 
 
 def _unknown(cycle: str) -> UnknownCycle:
@@ -198,14 +217,14 @@ def damaged(home: Home) -> list[str]:
     ]
 
 
-def _require_live(home: Home, file: CycleFile) -> Json:
+def _require_live(home: Home, file: CycleFile) -> Summary:
     summary = cycle_folder.summary_of(home, file)
     if summary["state"] == EXPIRED:
-        raise CycleExpired(f"{_title(summary)} expired at {summary['expires'][:19]}Z")
+        raise CycleExpired(f"{_title(summary)} expired at {str(summary['expires'])[:19]}Z")
     if summary["state"] == ENDED:
         raise CycleEnded(f"{_title(summary)} ended at {summary['updated'][:19]}Z")
     return summary
 
 
-def _title(summary: Json) -> str:
+def _title(summary: Summary) -> str:
     return f"cycle {summary['id']} ({summary['name']})"

@@ -8,14 +8,27 @@ import os
 
 from buffer import durable, wire
 from buffer.errors import Refused
+from buffer.typed import TypedDict
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
-
-    from buffer.wire import Json
+    from typing import Any
 
 CYCLE_VERSION = 1
+
+
+class Line(TypedDict, total=False):
+    """The header has `cycle`, `name` and `ttl`; a write `key`, `step` and, till purged, `value`."""
+
+    at: float
+    cycle: int
+    name: str
+    ttl: float
+    key: str
+    step: str
+    value: Any
+    ended: bool
 
 
 class CycleFile:
@@ -42,45 +55,45 @@ class CycleFile:
         self._content.close()
         os.close(self._descriptor)
 
-    def header(self) -> Json:
+    def header(self) -> Line:
         header = self._line_at(0)
         if header.get("cycle") != CYCLE_VERSION or not {"name", "ttl"} <= header.keys():
             raise Refused(f"{self.path} is damaged, or was written by a newer Engram")
         return header
 
-    def last(self) -> Json:
+    def last(self) -> Line:
         return self._line_at(self._content.rfind(b"\n", 0, self._size - 1) + 1)
 
-    def newest(self, key: str) -> Json | None:
+    def newest(self, key: str) -> Line | None:
         start = self._content.rfind(b"\n" + encode({"key": key})[:-2] + b",", 0, self._size)
         return None if start < 0 else self._line_at(start + 1)
 
-    def lines(self) -> list[Json]:
+    def lines(self) -> list[Line]:
         return [self._parse(line) for line in self._content[: self._size].split(b"\n")[:-1]]
 
-    def append(self, line: Json) -> None:
+    def append(self, line: Line) -> None:
         os.ftruncate(self._descriptor, self._size)
         with open(self._descriptor, "ab", closefd=False) as file:
             file.write(encode(line))
         durable.sync(self._descriptor)
 
-    def _line_at(self, start: int) -> Json:
+    def _line_at(self, start: int) -> Line:
         return self._parse(self._content[start : self._content.find(b"\n", start)])
 
-    def _parse(self, line: bytes) -> Json:
+    def _parse(self, line: bytes) -> Line:
         try:
-            parsed: Json = wire.loads(line)
+            parsed: Line = wire.loads(line)
             float(parsed["at"])
         except (ValueError, KeyError, TypeError) as error:
             raise Refused(f"{self.path} is damaged; remove it") from error
         return parsed
 
 
-def write(path: str, lines: Iterable[Json]) -> None:
+def write(path: str, lines: Iterable[Line]) -> None:
     durable.write_file(path, map(encode, lines))
 
 
-def encode(line: Json) -> bytes:
+def encode(line: Line) -> bytes:
     return f"{wire.dumps(line)}\n".encode()
 
 

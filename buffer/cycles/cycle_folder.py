@@ -7,21 +7,31 @@ import time
 
 from buffer import clock, durable, locks, wire
 from buffer.cycles import cycle_file
-from buffer.cycles.cycle_file import CycleFile
+from buffer.cycles.cycle_file import CycleFile, Line
 from buffer.errors import Refused
+from buffer.typed import TypedDict
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
     from buffer.home import Home
-    from buffer.wire import Json
 
 ARCHIVE_SECONDS = 7 * 86_400
 LIVE, ENDED, EXPIRED = "live", "ended", "expired"
 ID_DIGITS = 12
 _SUFFIX = ".jsonl"
 _PURGED = "[purged]"
+
+
+class Summary(TypedDict):
+    id: str
+    name: str
+    state: str
+    running: bool
+    started: str
+    updated: str
+    expires: str | None
 
 
 def sweep(home: Home, proved: float = float("inf")) -> None:
@@ -53,10 +63,14 @@ def erase(home: Home, holds_purged: Callable[[str], bool]) -> None:
             return any(map(holds, value))
         return holds_purged(value if isinstance(value, str) else wire.dumps(value))
 
-    def blanked(line: Json) -> Json:
-        labels = {name: _PURGED for name in ("name", "key", "step") if holds(line.get(name, ""))}
-        kept = {name: part for name, part in line.items() if name != "value" or not holds(part)}
-        return kept | labels
+    def blanked(line: Line) -> Line:
+        kept = line.copy()
+        for name in ("name", "key", "step"):
+            if holds(line.get(name, "")):
+                kept[name] = _PURGED
+        if "value" in line and holds(line["value"]):
+            del kept["value"]
+        return kept
 
     for file in _each_locked(all_files(home), writing=True):
         try:
@@ -68,7 +82,7 @@ def erase(home: Home, holds_purged: Callable[[str], bool]) -> None:
             cycle_file.write(file.path, clean)
 
 
-def summaries(home: Home, paths: list[str]) -> list[Json]:
+def summaries(home: Home, paths: list[str]) -> list[Summary]:
     found = []
     for file in _each_locked(paths):
         try:
@@ -78,7 +92,7 @@ def summaries(home: Home, paths: list[str]) -> list[Json]:
     return sorted(found, key=lambda summary: summary["updated"], reverse=True)
 
 
-def summary_of(home: Home, file: CycleFile) -> Json:
+def summary_of(home: Home, file: CycleFile) -> Summary:
     header, cycle_id = file.header(), id_of(file.path)
     state, until = _state(home, file)
     running = state == LIVE and _is_running(home, cycle_id)

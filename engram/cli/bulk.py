@@ -4,17 +4,34 @@ from __future__ import annotations
 
 import sys
 
-from buffer.cli.command import Option
+from buffer.api.erasing import (
+    Changed,
+    ForgetMatching,
+    Hid,
+    Matches,
+    Preview,
+    Purged,
+    PurgeMatching,
+    RestoreMatching,
+)
+from buffer.cli.command import Args, Option
 from buffer.cli.terminal import one_line
 from buffer.errors import UsageError
 from buffer.phrases import plural
-from buffer.wire import Json
 from engram.cli import render, shared
 
-_NOT_FOR_CHANGES = ("as_of", "confirmed", "project")
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
+
+_REQUESTS: dict[str, type[ForgetMatching | RestoreMatching | PurgeMatching]] = {
+    "forget": ForgetMatching,
+    "restore": RestoreMatching,
+    "purge": PurgeMatching,
+}
 _FILTERS = [
     Option("--project NAME", "only this project (without it, every project)"),
-    *(option for option in shared.FILTERS if option.name not in _NOT_FOR_CHANGES),
+    *shared.filters_but("as_of", "confirmed", "failed", "folder", "project"),
 ]
 OPTIONS = [
     *_FILTERS,
@@ -24,65 +41,64 @@ OPTIONS = [
 ]
 
 
-def is_wanted(args: Json) -> bool:
-    filtered = any(args[option.name] not in (None, [], True) for option in _FILTERS)
-    named = bool(args["words"] or args["last"])
+def is_wanted(args: Args) -> bool:
+    filtered = any(args.has(option.name) for option in _FILTERS if option.name != "all_projects")
+    named = bool(args.words or args.has("last"))
     if filtered == named:
         raise UsageError("give an id, --last, or filters, and only one of these")
-    if named and args["dry_run"]:
+    if named and args.has("dry_run"):
         raise UsageError("--dry-run goes with filters")
     return filtered
 
 
-def change(args: Json, action: str, question: str) -> Json | None:
-    """Show what matches, ask, and act on just that. None after a dry run."""
+def change(args: Args, action: Literal["forget", "restore", "purge"], question: str) -> None:
+    """Show what matches, ask, and act on just that."""
     for option in _FILTERS:
-        if args[option.name] == "":
+        if option.takes_value and not option.repeats and "" in args.texts(option.name):
             raise UsageError(f"{option.flags[-1]} is empty")
-    params = shared.filter_params(dict.fromkeys(_NOT_FOR_CHANGES) | args)
-    found = shared.do("matches", params | {"action": action}, timeout=None)
-    if args["dry_run"]:
+    request = shared.filtered(_REQUESTS[action](), args)
+    found = shared.do(Matches(action=action, **request.params), timeout=None)
+    if args.has("dry_run"):
         shared.output(args, found, _preview)
-        return None
+        return
     print(_preview(found), file=sys.stderr)
     if found["count"] or found["whole_project"]:
         shared.require_consent(args, question.format(plural(found["count"], "memory")))
-    return shared.do(f"{action}-matching", params | {"through": found["through"]}, timeout=None)
+    answer = shared.do(request.but(through=found["through"]), timeout=None)
+    lines = [f"{answer['status']} {plural(answer['count'], 'memory')}{with_derived(answer)}"]
+    if action == "purge" and answer["count"]:
+        lines.append(beyond_reach(answer["beyond_reach"]))
+    shared.output(args, answer, "\n".join(lines))
 
 
-def outcome(answer: Json) -> str:
-    """For one memory, too."""
-    what = answer["id"][:8] if "id" in answer else plural(answer["count"], "memory")
-    return f"{answer['status']} {what}{with_derived(answer.get('derived', 0))}"
+def outcome(answer: Hid | Purged) -> str:
+    return shared.outcome(answer) + with_derived(answer)
 
 
-def with_derived(count: int) -> str:
+def with_derived(answer: Changed | Hid | Preview | Purged) -> str:
+    count = answer.get("derived")
     return f", with {plural(count, 'memory')} derived from that" if count else ""
 
 
-def beyond_reach(answer: Json) -> str:
-    places = "".join(f"\n  {one_line(place)}" for place in answer["beyond_reach"])
-    return f"Engram cannot erase it from:{places}"
+def beyond_reach(places: list[str]) -> str:
+    return "\n  ".join(["Engram cannot erase it from:", *map(one_line, places)])
 
 
-def _preview(found: Json) -> str:
+def _preview(found: Preview) -> str:
     lines = [render.line(each | {"text": one_line(each["text"], 80)}) for each in found["sample"]]
     if more := found["count"] - len(lines):
         lines.append(f"… and {more:,} more")
     projects = ", ".join(
         f"{n:,} in {name or 'no project'}" for name, n in found["projects"].items()
     )
-    lines.append(
-        one_line(
-            f"Matching: {plural(found['count'], 'memory')}" + f" ({projects})" * bool(projects)
-        )
-    )
-    remarks = {
-        "confirmed": "Confirmed among them: {:,}",
-        "derived": "Derived from them, and erased with them: {:,}",
-        "only_in_history": "Left, as past versions of memories that do not match: {:,}",
+    where = f" ({projects})" if projects else ""
+    lines.append(one_line(f"Matching: {plural(found['count'], 'memory')}{where}"))
+    counts = {
+        "Confirmed among them": found["confirmed"],
+        "Derived from them, and erased with them": found["derived"],
+        "Left, as past versions of memories that do not match": found["only_in_history"],
     }
-    lines += [remark.format(found[name]) for name, remark in remarks.items() if found[name]]
+    lines += [f"{label}: {count:,}" for label, count in counts.items() if count]
     if found["whole_project"]:
         lines.append(one_line(f"The project {found['whole_project']} goes too, with its names"))
     return "\n".join(lines)

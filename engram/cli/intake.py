@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import sys
+from typing import Any
 
 from buffer import caller
-from buffer.cli.terminal import printable
 from buffer.home import Home
-from buffer.wire import Json
+from buffer.records import Foreign
 from engram import connection
+from engram.cli import shared
 
 
 class Intake:
@@ -24,9 +24,8 @@ class Intake:
                 f"{self._path} marks {confirmed:,} of its events as confirmed, and agents follow "
                 "confirmed memories. Anyone else's come in as evidence.\nIs this file your own?"
             )
-            print(printable(f"{question} [y/N] "), end="", file=sys.stderr, flush=True)
-            self._own = sys.stdin.readline().strip().lower() in ("y", "yes")
+            self._own = shared.agrees(question)
 
-    def call(self, operation: str, params: Json) -> Json:
+    def call(self, operation: str, params: Foreign) -> Any:
         asking = params | {"asker": caller.possible_agent()}
         return connection.call(Home(), operation, asking, person=self._own, timeout=None)

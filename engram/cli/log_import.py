@@ -7,11 +7,12 @@ import re
 import stat
 from collections import Counter
 
+from buffer.api.backup import Imported
 from buffer.caller import CONFIRMED
 from buffer.errors import Refused
 from buffer.lines import read_objects
 from buffer.phrases import plural
-from buffer.wire import Json
+from buffer.records import Event, Foreign
 from engram.cli.intake import Intake
 from engram.cli.progress import progress_line
 from engram.store import foreign
@@ -29,7 +30,7 @@ def is_log(path: str) -> bool:
         return _ENVELOPE.match(file.read(1024)) is not None
 
 
-def import_log(path: str, *, rereadable: bool) -> Json:
+def import_log(path: str, *, rereadable: bool) -> Imported:
     held = None if rereadable else list(read_objects(path, _checked))
     trusts = Counter(
         event["body"].get("trust") == CONFIRMED
@@ -43,15 +44,17 @@ def import_log(path: str, *, rereadable: bool) -> Json:
             counts.update(intake.call("import", {"events": batch}))
             progress.show(f"{counts['added'] + counts['known']:,} of {trusts.total():,} events")
     intake.call("finish-erasing", {})
-    empty = [f"{path} is empty, as a failed export would leave it."]
-    return foreign.summary(counts) | ({} if trusts else {"notices": empty})
+    answer = foreign.summary(counts)
+    if not trusts:
+        answer["notices"].append(f"{path} is empty, as a failed export would leave it.")
+    return answer
 
 
-def _checked(value: Json) -> Json:
+def _checked(value: Foreign) -> Event:
     if "text" in value and "body" not in value:
         raise Refused("this is a memory, not an exported event; use `emit --jsonl`")
     return foreign.checked(value)
 
 
-def added_text(counts: Json) -> str:
+def added_text(counts: Imported) -> str:
     return f"{plural(counts['added'], 'event')} added, {counts['known']:,} already here"

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+from typing import TypedDict
 
+from buffer.api.sync import Sync
+from buffer.api.upkeep import DrainSpool, Verify
 from buffer.cli.terminal import one_line
 from buffer.errors import EngramError
 from buffer.home import Home
-from buffer.wire import Json
 from engram import connection
 from engram.cli.progress import progress_line
 from engram.daemon import process
@@ -16,7 +18,17 @@ from engram.service import repair
 from engram.store import incidents
 
 
-def repair_log(home: Home) -> Json | None:
+class Repair(TypedDict):
+    fault: str
+    survived: int
+    lost: int
+    sources: dict[str, int]
+    indexed: int | None
+    kept: str | None
+    replica_error: str | None
+
+
+def repair_log(home: Home) -> Repair | None:
     """None if the log needs no repair. Earlier losses now count as seen."""
     incidents.dismiss_losses(home)
     if not (fault := repair.fault(home)):
@@ -30,15 +42,15 @@ def repair_log(home: Home) -> Json | None:
         replica_error = None
         try:
             if address.load(home):
-                answer = connection.call(home, "sync", timeout=None)
+                answer = connection.ask(home, Sync(), timeout=None)
                 incidents.withdraw(home, outcome.news)
                 outcome.sources["replica"] = answer["pulled_in_all"]
                 outcome.report(home)
         except EngramError as error:
             replica_error = str(error)
         progress.show("rebuilding the index")
-        connection.call(home, "drain-spool", timeout=None)
-        connection.call(home, "verify", timeout=None)
+        connection.ask(home, DrainSpool(), timeout=None)
+        connection.ask(home, Verify(), timeout=None)
     kept = outcome.kept
     return {
         "fault": fault,
@@ -51,7 +63,7 @@ def repair_log(home: Home) -> Json | None:
     }
 
 
-def repair_text(outcome: Json | None) -> str:
+def repair_text(outcome: Repair | None) -> str:
     if outcome is None:
         return "The log needs no repair."
     survived, sources = outcome["survived"], outcome["sources"]

@@ -9,9 +9,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from buffer import client
+from buffer.api.status import HomeStatus
+from buffer.api.upkeep import Status
 from buffer.errors import EngramError
 from buffer.home import Home
-from buffer.wire import Json
 
 _PIPED_INTERVAL = 10
 
@@ -42,7 +43,7 @@ def progress_line() -> Iterator[Progress]:
 
 @contextmanager
 def watching_the_daemon(
-    home: Home, describe: Callable[[Json], str] | None = None
+    home: Home, describe: Callable[[HomeStatus], str] | None = None
 ) -> Iterator[None]:
     """Show the daemon's backlog while the caller waits on it."""
     done = threading.Event()
@@ -51,7 +52,7 @@ def watching_the_daemon(
         with progress_line() as progress:
             while not done.wait(0.5):
                 try:
-                    progress.show((describe or backlog)(client.call(home, "status", timeout=2)))
+                    progress.show((describe or backlog)(client.ask(home, Status(), timeout=2)))
                 except EngramError:  # the call being waited on reports this
                     continue
 
@@ -70,7 +71,7 @@ def wait_for_download(home: Home, patience: float) -> None:
     seen, deadline = None, time.monotonic() + patience
     with progress_line() as progress:
         while time.monotonic() < deadline:
-            status = client.call(home, "status")
+            status = client.ask(home, Status())
             if status["model"]["state"] != "downloading":
                 return
             if status["model"] != seen:
@@ -79,7 +80,7 @@ def wait_for_download(home: Home, patience: float) -> None:
             time.sleep(0.1)
 
 
-def backlog(status: Json) -> str:
+def backlog(status: HomeStatus) -> str:
     model = status["model"]
     if model.get("size"):
         done, size = model["downloaded"] / 1e6, model["size"] / 1e6

@@ -13,7 +13,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from buffer.wire import Json
+    from buffer.records import Memory, Trust
+
 
 _STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
 _CARD_LINES = 6
@@ -25,25 +26,29 @@ def styled(text: str, style: str) -> str:
     return text if plain else f"\x1b[{_STYLES[style]}m{text}\x1b[0m"
 
 
-def memories(found: Sequence[Json]) -> str:
+def trust(level: Trust) -> str:
+    return styled(level, "green" if level == "confirmed" else "yellow")
+
+
+def memories(found: Sequence[Memory]) -> str:
     if sys.stdout.isatty():
         return "\n\n".join(card(memory, _CARD_LINES) for memory in found)
     return "\n".join(map(line, found))
 
 
-def line(memory: Json) -> str:
+def line(memory: Memory) -> str:
     """Tab-separated: id, time, kind, project, agent, trust, text."""
     labels = [memory["kind"] + _remarks(memory), memory["project"] or "-", memory["agent"]]
     fields = [memory["id"][:8], local_time(memory["at"]), *map(one_line, labels), memory["trust"]]
     return "\t".join([*fields, one_line(memory["text"], _PIPED_CHARACTERS)])
 
 
-def card(memory: Json, most_lines: int | None = None) -> str:
+def card(memory: Memory, most_lines: int | None = None) -> str:
     labels = [memory["project"], memory.get("branch"), memory["agent"], local_time(memory["at"])]
     heading = [
         styled(memory["id"][:8], "cyan"),
         styled(memory["kind"] + _remarks(memory), "bold"),
-        styled(memory["trust"], "green" if memory["trust"] == "confirmed" else "yellow"),
+        trust(memory["trust"]),
         styled(one_line(" · ".join(filter(None, labels))), "dim"),
     ]
     details = {name: memory.get(name) for name in ("key", "tags", "expires", "proposals")}
@@ -73,10 +78,12 @@ def _body(text: str, most_lines: int | None) -> list[str]:
     return lines
 
 
-def _remarks(memory: Json) -> str:
-    repeats = f" ×{memory['count']}" if memory.get("count", 1) > 1 else ""
+def _remarks(memory: Memory) -> str:
+    repeats = memory.get("count", 1)  # a search counts them
+    remarks = "" if repeats == 1 else f" ×{repeats}"
     if memory["kind"] in DATED_KINDS:
         from buffer.dates.schedule import finished
 
-        repeats += " (done)" * finished(memory["data"])
-    return repeats + ("" if memory["state"] == "current" else f" ({memory['state']})")
+        if finished(memory["data"]):
+            remarks += " (done)"
+    return remarks + ("" if memory["state"] == "current" else f" ({memory['state']})")

@@ -10,10 +10,11 @@ import tty
 from collections import Counter
 from itertools import zip_longest
 
+from buffer.api.review import Amend, Confirm, Reject, Review, Ruled, Waiting
 from buffer.cli.terminal import one_line, printable, warn
 from buffer.errors import Refused
 from buffer.phrases import REMOVALS
-from buffer.wire import Json
+from buffer.records import Memory
 from engram.cli import render, shared
 from engram.cli.editor import edited
 
@@ -38,11 +39,11 @@ _COLUMN_LINES = 6
 _END_OF_INPUT = (b"", b"\x04")
 
 
-def walk(params: Json) -> None:
+def walk(request: Review) -> None:
     tally: Counter[str] = Counter()
     skipped: set[str] = set()
     while True:
-        queue = shared.do("review", params | {"limit": 1, "offset": tally["skipped"]})
+        queue = shared.do(request.but(limit=1, offset=tally["skipped"]))
         for notice in queue["notices"]:
             warn(notice)
         if not queue["items"]:
@@ -63,7 +64,7 @@ def walk(params: Json) -> None:
     print(f"\n{done}. {left}" if done else left)
 
 
-def _settle(item: Json) -> str | None:
+def _settle(item: Waiting) -> str | None:
     """What became of the item, or None to stop."""
     while True:
         key = _key(_KEYS.get(item["reason"], _USUAL_KEYS))
@@ -72,22 +73,21 @@ def _settle(item: Json) -> str | None:
         try:
             if answer := _rule(item, key):
                 print(render.styled(shared.outcome(answer), "green"))
-                return str(answer["status"])
+                return answer["status"]
         except Refused as refusal:
             warn(str(refusal))
 
 
-def _rule(item: Json, key: str) -> Json | None:
-    named = {"id": item["id"]}
+def _rule(item: Waiting, key: str) -> Ruled | None:
     if key == "c":
-        return shared.do("confirm", named)
+        return shared.do(Confirm(id=item["id"]))
     if key == "r":
-        return shared.do("reject", named | {"why": _why()})
+        return shared.do(Reject(id=item["id"], why=_why()))
     with edited(item["memory"]["text"]) as text:
         if text.strip() == item["memory"]["text"].strip():
             warn("The text is unchanged.")
             return None
-        return shared.do("amend", named | {"text": text, "why": _why()})
+        return shared.do(Amend(id=item["id"], text=text, why=_why()))
 
 
 def _why() -> str:
@@ -110,9 +110,9 @@ def _key(prompt: str) -> str:
         print()
 
 
-def _described(item: Json, left: int) -> str:
+def _described(item: Waiting, left: int) -> str:
     memory = item["memory"]
-    facts = [f"{left:,} left", item["recalls"] and f"recalled {item['recalls']:,}×"]
+    facts = [f"{left:,} left", f"recalled {item['recalls']:,}×" if item["recalls"] else ""]
     heading = render.styled(one_line(_HEADINGS[item["reason"]].format(agent=item["agent"])), "bold")
     lines = [f"{heading}  {render.styled(' · '.join(filter(None, facts)), 'dim')}"]
     lines.append(render.card(memory))
@@ -123,15 +123,15 @@ def _described(item: Json, left: int) -> str:
     for vote in item["feedback"]:
         note = f": {vote['note']}" if vote["note"] else ""
         lines.append(one_line(f"{vote['agent']} says {vote['vote']}{note}"))
-    lines += [_side_by_side(memory, other) for other in item["against"][:-1] + item["similar"]]
+    lines += [_side_by_side(memory, other) for other in (*item["against"][:-1], *item["similar"])]
     return "\n".join(lines)
 
 
-def _label(memory: Json) -> str:
+def _label(memory: Memory) -> str:
     return one_line(f"{memory['id'][:8]} ({memory['trust']}, {memory['agent']})")
 
 
-def _diff(item: Json) -> str:
+def _diff(item: Waiting) -> str:
     """Marked as well as coloured. Other fields count too: a proposal may change only those."""
     parts = []
     for run in item["diff"]:
@@ -145,9 +145,9 @@ def _diff(item: Json) -> str:
     return "".join(parts)
 
 
-def _side_by_side(memory: Json, other: Json) -> str:
+def _side_by_side(memory: Memory, other: Memory) -> str:
     width = os.get_terminal_size(1).columns or 80
-    heading = f"{other.get('relation', 'rival').capitalize()}: {_label(other)}"
+    heading = f"{str(other.get('relation', 'rival')).capitalize()}: {_label(other)}"
     if width < _NARROWEST_FOR_COLUMNS:
         return f"{render.styled(heading, 'dim')}\n  {one_line(other['text'], 300)}"
     half = (width - 6) // 2

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from buffer.api.status import ScanReport
+from buffer.cli.command import Args
 from buffer.cli.terminal import one_line, warn
 from buffer.phrases import plural
 from buffer.policy import private
-from buffer.wire import Json
 from engram.cli import shared
 from engram.cli.progress import Progress
 
@@ -24,11 +25,11 @@ def shown_on(progress: Progress) -> Callable[[Report], None]:
     return lambda r: progress.show(f"{r.source}: {r.found:,} found, {r.stored:,} stored")
 
 
-def output(args: Json, reports: list[Json], **more: object) -> int:
+def output(args: Args, reports: list[ScanReport], **more: object) -> int:
     """Exit code 1 if anything could not be read."""
     totals = {name: sum(each[name] for each in reports) for name in ("found", "stored", "skipped")}
     verb = "to store" if more.get("dry_run") else "stored"
-    shared.output(args, {"sources": reports, **totals, **more}, lambda _: _table(reports, verb))
+    shared.output(args, {"sources": reports, **totals, **more}, _table(reports, verb))
     for each in reports:
         for error in each["errors"]:
             warn(f"{each['source']}: {error}")
@@ -41,17 +42,17 @@ def output(args: Json, reports: list[Json], **more: object) -> int:
     return int(any(each["failed"] for each in reports))
 
 
-def _table(reports: list[Json], verb: str) -> str:
+def _table(reports: list[ScanReport], verb: str) -> str:
     lines = [_row(each, verb) for each in reports if each["files"] or each["failed"]]
     if absent := [each["source"] for each in reports if not (each["files"] or each["failed"])]:
         lines.append(f"no history found for {', '.join(absent)}")
     return "\n".join(lines)
 
 
-def _row(report: Json, verb: str) -> str:
+def _row(report: ScanReport, verb: str) -> str:
+    unchanged = f" ({report['unchanged']:,} unchanged)" if report["unchanged"] else ""
     counts = [
-        f"{plural(report['files'], 'file')}"
-        + f" ({report['unchanged']:,} unchanged)" * bool(report["unchanged"]),
+        plural(report["files"], "file") + unchanged,
         f"{report['found']:,} found",
         f"{report['stored']:,} {verb}",
         *(f"{report[name]:,} {name}" for name in ("retired", "skipped", "failed") if report[name]),

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
+from buffer.cli.command import Args
 from buffer.cli.terminal import print_json, printable, warn
-from buffer.wire import Json
 from engram.agents.table import AGENTS
+
+if TYPE_CHECKING:
+    from engram.agents.plan import Step
+    from engram.agents.setup import Wired
 
 _WITHDREW = "took back what you deny from the"
 
 
-def report(args: Json, outcome: Json, verb: str, closing: list[str]) -> int:
-    if args["json"]:
+def report(args: Args, outcome: Wired, verb: str, closing: list[str]) -> int:
+    if args.has("json"):
         print_json(outcome)
         return 0 if outcome["ok"] else 1
     if "snippets" in outcome:
@@ -28,7 +34,7 @@ def report(args: Json, outcome: Json, verb: str, closing: list[str]) -> int:
     return 0 if outcome["ok"] else 1
 
 
-def _by_target(steps: list[Json], verb: str) -> list[str]:
+def _by_target(steps: list[Step], verb: str) -> list[str]:
     lines = []
     for target in dict.fromkeys(step["target"] for step in steps if step["target"] != "home"):
         phrases = []

@@ -6,91 +6,98 @@ import sys
 
 from buffer import caller
 from buffer.api.filters import Filters
-from buffer.cli.command import JSON, Option, parse_pairs
+from buffer.cli.command import JSON, Args, Option
 from buffer.cli.terminal import print_json, printable, warn
 from buffer.errors import Refused, UsageError
 from buffer.home import Home
-from buffer.observation import KINDS, utf8_size
-from buffer.project import current_place
 from engram import connection
-from engram.connection import absolute_project as absolute_project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Mapping
+    from typing import Any, TypeVar
 
-    from buffer.wire import Json
+    from buffer.api.request import Naming, Outcome, Parameters, Remarks, Request
 
-FILTERS = [
-    Option("--project NAME", "only this project, and preferences"),
-    Option("--all-projects", "every project"),
-    Option("--kind KIND...", "only this kind", KINDS),
-    Option("--agent NAME", "only what this agent wrote"),
-    Option("--tag TAG...", "only with this tag"),
-    Option("--source NAME", "only what came through this source"),
-    Option("--thread ID", "only this conversation"),
-    Option("--data KEY=VALUE...", "only with this field"),
-    Option("--since TIME", "from a date, or a time ago such as 3d"),
-    Option("--until TIME", "up to and including a date"),
-    Option("--as-of TIME", "what was believed then, replaced versions included"),
-    Option("--confirmed", "only what a person wrote or ratified"),
-]
+    A = TypeVar("A", bound=Mapping[str, Any])
+    N = TypeVar("N", bound=Naming)
+    P = TypeVar("P", bound=Parameters)
+    Read = TypeVar("Read", bound=Remarks)
+
+FILTERS = {name: field.option for name, field in Filters.fields.items() if field.option}
 LIMIT = Option("-n --limit N", "how many (default 10, at most 100)")
 TARGET = [Option("--last", "the last memory written on purpose, in place of an id"), JSON]
 
 
-def filter_params(args: Json) -> Json:
-    params = {option.name: args[option.name] for option in FILTERS if args[option.name]}
-    if args["project"] and args["all_projects"]:
-        raise UsageError("give --project or --all-projects, not both")
-    if args["data"]:
-        params["data"] = parse_pairs(args["data"])
-    return connection.as_meant_here(Filters(**params)).params | {
-        "here": current_place(),
-        "limit": args.get("limit"),
+def filters_but(*left_out: str) -> list[Option]:
+    return [option for name, option in FILTERS.items() if name not in left_out]
+
+
+def filtered(request: P, args: Args) -> P:
+    """With the filters that were given, as they are meant in this folder and time zone."""
+    given = {
+        option.name: value
+        for option in args.options
+        if option.name in FILTERS and (value := _value(option, args))
     }
+    if given.keys() >= {"project", "all_projects"}:
+        raise UsageError("give --project or --all-projects, not both")
+    return connection.as_meant_here(request.but(**given))
 
 
-def target_params(args: Json) -> Json:
-    if bool(args["words"]) == bool(args["last"]):
+def _value(option: Option, args: Args) -> object:
+    if not option.takes_value:
+        return args.has(option.name)
+    if "KEY=VALUE" in option.spelling:
+        return args.pairs(option.name)
+    return args.texts(option.name) if option.repeats else args.text(option.name)
+
+
+def targeted(request: N, args: Args, ids: list[str] | None = None) -> N:
+    """With the memory that was named. `ids` is for a command that takes other words too."""
+    ids = args.words if ids is None else ids
+    if bool(ids) == args.has("last"):
         raise UsageError("give an id, or --last")
-    return {"last": True} if args["last"] else {"id": args["words"][0]}
+    return request.but(id=ids[0]) if ids else request.but(last=True)
 
 
-def ask(name: str, params: Json) -> Json:
-    """A read, as whoever is at this command line."""
-    utf8_size(params.get("query", ""), "the query")
-    asking = params | {"asker": caller.calling_agent()}
-    return connection.query(Home(), name, asking, person=caller.is_person())
+def read(request: Request[Read]) -> Read:
+    """A query, as whoever is at this command line."""
+    asking = request.but(asker=caller.calling_agent())
+    return connection.read(Home(), asking, person=caller.is_person())
 
 
-def do(operation: str, params: Json | None = None, *, timeout: float | None = 60) -> Json:
+def do(request: Request[A], *, timeout: float | None = 60) -> A:
     """An operation, as whoever is at this command line."""
-    asking = (params or {}) | {"asker": caller.possible_agent()}
-    return connection.call(Home(), operation, asking, person=caller.is_person(), timeout=timeout)
+    asking = request.but(asker=caller.possible_agent())
+    return connection.ask(Home(), asking, person=caller.is_person(), timeout=timeout)
 
 
-def output(args: Json, answer: Json, as_text: Callable[[Json], str]) -> None:
-    """JSON if asked for, else text, with notes and notices on stderr."""
-    if args["json"]:
+def output(args: Args, answer: A, text: str | Callable[[A], str], aside: str = "") -> None:
+    """JSON if asked for, else text, with notices, a note and the `aside` on stderr."""
+    if args.has("json"):
         print_json(answer)
         return
-    if text := as_text(answer):
-        print(text)
-    for notice in [*answer.get("notices", ()), *filter(None, [answer.get("note")])]:
-        warn(notice)
+    if shown := text(answer) if callable(text) else text:
+        print(shown)
+    for remark in filter(None, [*answer.get("notices", ()), answer.get("note"), aside]):
+        warn(remark)
 
 
-def outcome(answer: Json) -> str:
+def outcome(answer: Outcome) -> str:
     return f"{answer['status']} {answer['id'][:8]}"
 
 
-def require_consent(args: Json, question: str) -> None:
+def agrees(question: str) -> bool:
+    print(printable(f"{question} [y/N] "), end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+def require_consent(args: Args, question: str) -> None:
     """`--yes`, or a yes at the terminal."""
-    if args["yes"]:
+    if args.has("yes"):
         return
     if not sys.stdin.isatty():
         raise Refused(f"{question} There is no terminal to ask at; add --yes.")
-    print(printable(f"{question} [y/N] "), end="", file=sys.stderr, flush=True)
-    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+    if not agrees(question):
         raise Refused("nothing was changed")

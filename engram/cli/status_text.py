@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+from buffer.api.status import HomeStatus
 from buffer.cli.terminal import one_line
-from buffer.wire import Json
+from buffer.records import Problem
 from engram.cli.render import styled
 
 _HEALTH_STYLES = {"ok": "green", "degraded": "yellow", "failing": "red"}
-_SHOWN = ("running", "pid", "health", "memories", "spool", "index", "home", "problems", "model")
 
 
-def status_text(status: Json) -> str:
+def status_text(status: HomeStatus) -> str:
     spool, index = status["spool"], status["index"]
     rows = {
         "daemon": f"running (pid {status['pid']})" if status["running"] else "not running",
@@ -23,13 +23,13 @@ def status_text(status: Json) -> str:
         words_only = "" if model["state"] == "ready" else "; search goes by words only"
         rows["model"] = f"{model['name']} ({model['state']}{words_only})"
     for name, section in status.items():  # what features add
-        if name not in _SHOWN and isinstance(section, dict) and "summary" in section:
+        if isinstance(section, dict) and "summary" in section:
             rows[name] = section["summary"]
     lines = [f"{'health':10}{styled(status['health'], _HEALTH_STYLES[status['health']])}"]
     lines += [f"{name:10}{one_line(text)}" for name, text in rows.items()]
     return "\n".join([*lines, *map(problem_text, status["problems"])])
 
 
-def problem_text(problem: Json) -> str:
+def problem_text(problem: Problem) -> str:
     mark = styled(problem["severity"], _HEALTH_STYLES[problem["severity"]])
     return f"{mark}: {one_line(problem['problem'])}\n  remedy: {one_line(problem['remedy'])}"

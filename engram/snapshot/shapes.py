@@ -6,7 +6,7 @@ from buffer.typed import TypedDict
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from buffer.records import Foreign
+    from buffer.cycles import Summary
 
 
 class Ram(TypedDict):
@@ -66,4 +66,4 @@ class Facts(TypedDict):
 class Snapshot(Facts):
     at: str
     age_seconds: float
-    cycles: list[Foreign]
+    cycles: list[Summary]

@@ -2,9 +2,19 @@
 
 from __future__ import annotations
 
-from buffer.wire import Json
+from typing import Literal, TypedDict
+
+from buffer.records import Problem
 
 
-def passed(what: str) -> Json:
-    """A finding that needs no remedy. The others come from `registry.problem`."""
+class Passed(TypedDict):
+    severity: Literal["ok"]
+    problem: str
+    remedy: None
+
+
+Finding = Passed | Problem
+
+
+def passed(what: str) -> Passed:
     return {"severity": "ok", "problem": what, "remedy": None}

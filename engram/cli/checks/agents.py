@@ -8,17 +8,17 @@ from collections.abc import Iterator
 
 from buffer.errors import Refused
 from buffer.home import Home
-from buffer.wire import Json
+from buffer.records import Foreign
 from engram.agents import setup, wiring
 from engram.agents.edits import started_by
 from engram.agents.table import AGENTS
-from engram.cli.checks import passed
+from engram.cli.checks import Finding, passed
 from engram.service.registry import problem
 
 _PATIENCE_SECONDS = 30
 
 
-def check(home: Home) -> Iterator[Json]:
+def check(home: Home) -> Iterator[Finding]:
     handshakes: dict[str, str | None] = {}  # most agents run the very same command
     for agent, row in AGENTS.items():
         again = f"run `engram install {agent}`"
@@ -45,7 +45,7 @@ def check(home: Home) -> Iterator[Json]:
             yield passed(f"{row['title']}: the MCP handshake succeeded")
 
 
-async def _fault_in_handshake(argv: list[str], env: Json) -> str | None:
+async def _fault_in_handshake(argv: list[str], env: Foreign) -> str | None:
     """Started as the strictest agents do: from the root folder, with hardly any environment."""
     from mcp import ClientSession, StdioServerParameters, stdio_client
 

@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 
+from buffer.api.upkeep import VerifyCopies
 from buffer.errors import EngramError
 from buffer.home import Home
-from buffer.wire import Json
 from engram import connection
-from engram.cli.checks import passed
+from engram.cli.checks import Finding, passed
 from engram.service.registry import problem
 from engram.store import copies
 
 
-def check(home: Home) -> Iterator[Json]:
+def check(home: Home) -> Iterator[Finding]:
     if damaged := copies.damaged(home):
         with suppress(EngramError):  # the check of the store says why no daemon can
-            connection.call(home, "verify-copies", timeout=None)
+            connection.ask(home, VerifyCopies(), timeout=None)
         damaged = copies.damaged(home)
     for damage in damaged.values():
         yield problem(damage, "the daemon replaces that copy once the log itself is whole")

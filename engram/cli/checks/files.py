@@ -8,14 +8,13 @@ from collections.abc import Iterator
 
 from buffer import durable
 from buffer.home import Home
-from buffer.wire import Json
-from engram.cli.checks import passed
+from engram.cli.checks import Finding, passed
 from engram.service.registry import problem
 
 _LITTLE_ROOM = 100_000_000
 
 
-def check(home: Home) -> Iterator[Json]:
+def check(home: Home) -> Iterator[Finding]:
     probe = home.path("doctor.probe")
     try:
         durable.write_file(probe, b"probe")

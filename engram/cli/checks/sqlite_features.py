@@ -7,8 +7,7 @@ from collections.abc import Iterator
 import apsw
 
 from buffer.home import Home
-from buffer.wire import Json
-from engram.cli.checks import passed
+from engram.cli.checks import Finding, passed
 from engram.index.schema import load_vector_extension
 from engram.service.registry import problem
 
@@ -22,7 +21,7 @@ SELECT rowid FROM vectors WHERE vector MATCH '[0, 1]' AND k = 1;
 """
 
 
-def check(home: Home) -> Iterator[Json]:
+def check(home: Home) -> Iterator[Finding]:
     try:
         db = apsw.Connection(":memory:")
         load_vector_extension(db)

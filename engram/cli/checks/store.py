@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from buffer import clock, spool
+from buffer.api.upkeep import Ping, Verify
 from buffer.errors import EngramError
 from buffer.home import Home
 from buffer.phrases import local_time
-from buffer.wire import Json
 from engram import connection
-from engram.cli.checks import passed
+from engram.cli.checks import Finding, passed
 from engram.service import repair
 from engram.service.registry import problem
 from engram.store import incidents, sqlite
 
 
-def check(home: Home) -> Iterator[Json]:
+def check(home: Home) -> Iterator[Finding]:
     try:
         fault = repair.fault(home)
     except EngramError:  # such as a newer format, which keeps the daemon from starting too
@@ -26,9 +26,9 @@ def check(home: Home) -> Iterator[Json]:
         yield problem(fault, f"{remedy}; no write in the spool is lost", failing=True)
         return
     try:
-        pid = connection.call(home, "ping", timeout=3)["pid"]
+        pid = connection.ask(home, Ping(), timeout=3)["pid"]
         yield passed(f"the daemon answers (pid {pid})")
-        repaired = connection.call(home, "verify", timeout=None)["repaired"]
+        repaired = connection.ask(home, Verify(), timeout=None)["repaired"]
     except EngramError as error:
         fault = str(error)
     status = connection.status(home)

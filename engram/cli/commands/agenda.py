@@ -4,43 +4,37 @@ from __future__ import annotations
 
 import sys
 
-from buffer.cli.command import JSON, Command, Option
-from buffer.cli.terminal import one_line, warn
-from buffer.wire import Json
+from buffer.api.agenda import Agenda, Item, Items
+from buffer.cli.command import JSON, Args, Command, Option
+from buffer.cli.terminal import one_line
+from buffer.project import current_place
 from engram.cli import groups, render, shared
 
-_NOT_FOR_THE_FUTURE = ("since", "until", "as_of", "source", "thread")
+_NOT_FOR_THE_FUTURE = ("since", "until", "as_of", "source", "thread", "failed", "folder")
 _PIPED_CHARACTERS = 1000
 
 
-def agenda(args: Json) -> None:
+def agenda(args: Args) -> None:
     from buffer.dates import zones
 
-    params = shared.filter_params(args | dict.fromkeys(_NOT_FOR_THE_FUTURE))
-    params |= {"until": args["until"], "on": args["on"], "zone": zones.local_name()}
-    answer = shared.ask("agenda", params)
-    shared.output(args, answer, _by_day if sys.stdout.isatty() else _lines)
-    if not args["json"] and answer["more"]:
-        warn(f"{answer['more']} more are not shown.")
-    elif not args["json"] and not answer["hits"]:
-        warn("Nothing is due.")
+    limit = args.number("limit", Agenda.limit)
+    request = Agenda(on=args.text("on"), limit=limit, zone=zones.local_name(), here=current_place())
+    answer = shared.read(shared.filtered(request, args))
+    more = f"{answer['more']} more are not shown." if answer["more"] else ""
+    text = _by_day if sys.stdout.isatty() else "\n".join(map(_line, answer["hits"]))
+    shared.output(args, answer, text, more if answer["hits"] else "Nothing is due.")
 
 
-def _lines(answer: Json) -> str:
+def _line(item: Item) -> str:
     """Tab-separated: id, date, kind, project, agent, trust, text."""
-    return "\n".join(
-        "\t".join(
-            one_line(field, _PIPED_CHARACTERS)
-            for field in (
-                *(item["id"][:8], item["when"], item["kind"] + " (overdue)" * item["overdue"]),
-                *(item["project"] or "-", item["agent"], item["trust"], item["text"]),
-            )
-        )
-        for item in answer["hits"]
+    kind = item["kind"] + (" (overdue)" if item["overdue"] else "")
+    labels = [item["id"][:8], item["when"], kind, item["project"] or "-", item["agent"]]
+    return "\t".join(
+        one_line(each, _PIPED_CHARACTERS) for each in (*labels, item["trust"], item["text"])
     )
 
 
-def _by_day(answer: Json) -> str:
+def _by_day(answer: Items) -> str:
     import time
 
     from buffer import clock
@@ -55,16 +49,13 @@ def _by_day(answer: Json) -> str:
             heading, when = "Overdue", item["when"]
         elif item["due"]:
             heading = day_of(clock.seconds(item["due"]))
-            heading += " (today)" * (heading == day_of(time.time()))
+            if heading == day_of(time.time()):
+                heading += " (today)"
             when = item["when"][len("Sat 2027-01-09") :].strip(", ")
         else:
             heading, when = "No date", ""
-        remarks = ["appointment"] * (item["kind"] == "appointment")
-        fields = [
-            render.styled(item["id"][:8], "cyan"),
-            when,
-            said(item, *remarks, item["project"]),
-        ]
+        kind = "appointment" if item["kind"] == "appointment" else None
+        fields = [render.styled(item["id"][:8], "cyan"), when, said(item, kind, item["project"])]
         days.setdefault(heading, []).append("  ".join(filter(None, fields)))
     return "\n\n".join(
         "\n  ".join([render.styled(heading, "red" if heading == "Overdue" else "bold"), *lines])
@@ -79,7 +70,7 @@ COMMAND = Command(
         Option("--until DATE", "only what is due by then: friday, 2w, 9 Jan"),
         Option("--on DATE", "only what falls on that day"),
         Option("-n --limit N", "how many (default and at most 100)"),
-        *(option for option in shared.FILTERS if option.name not in _NOT_FOR_THE_FUTURE),
+        *shared.filters_but(*_NOT_FOR_THE_FUTURE),
         JSON,
     ],
     example="engram agenda --until friday\nengram agenda --on tuesday --all-projects",

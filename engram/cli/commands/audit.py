@@ -4,39 +4,38 @@ from __future__ import annotations
 
 import sys
 
-from buffer import clock
-from buffer.cli.command import JSON, Command, Option
-from buffer.cli.terminal import one_line, warn
+from buffer.api.audit import Audit, Recall, Recalls, Surfaced
+from buffer.cli.command import JSON, Args, Command, Option
+from buffer.cli.terminal import one_line
 from buffer.phrases import local_time
-from buffer.wire import Json
 from engram.cli import groups, render, shared
 
 
-def audit(args: Json) -> None:
-    params = {name: args[name] for name in ("memory", "agent", "limit")}
-    for name in ("since", "until"):
-        params[name] = args[name] and clock.parse_time(args[name], end_of_day=name == "until")
-    answer = shared.do("audit", params)
-    shared.output(args, answer, _as_text)
-    if not answer["traces"] and not args["json"]:
-        warn("No recall on record matches.")
+def audit(args: Args) -> None:
+    request = Audit(memory=args.text("memory"), limit=args.number("limit", Audit.limit))
+    answer = shared.do(shared.filtered(request, args))
+    shared.output(
+        args, answer, _as_text, "" if answer["traces"] else "No recall on record matches."
+    )
 
 
-def _as_text(answer: Json) -> str:
+def _as_text(answer: Recalls) -> str:
     if sys.stdout.isatty():
         return "\n\n".join(map(_card, answer["traces"]))
     return "\n".join(map(_line, answer["traces"]))
 
 
-def _line(trace: Json) -> str:
+def _line(trace: Recall) -> str:
     """Tab-separated: time, agent, operation, project, verdict, query, hits."""
-    names = ("agent", "operation", "project", "verdict", "query")
     hits = " ".join(f"{hit['id'][:8]}:{hit['trust']}" for hit in trace["hits"])
-    fields = [one_line(trace[name] or "-") for name in names]
+    fields = [
+        one_line(trace[name] or "-")
+        for name in ("agent", "operation", "project", "verdict", "query")
+    ]
     return "\t".join([local_time(trace["time"]), *fields, hits])
 
 
-def _card(trace: Json) -> str:
+def _card(trace: Recall) -> str:
     labels = [local_time(trace["time"]), trace["project"], trace["verdict"]]
     asked = f'{trace["operation"]} "{trace["query"]}"' if trace["query"] else trace["operation"]
     heading = [
@@ -47,11 +46,11 @@ def _card(trace: Json) -> str:
     return "\n  ".join(["  ".join(heading), *map(_hit, trace["hits"])])
 
 
-def _hit(hit: Json) -> str:
-    trust = render.styled(hit["trust"], "green" if hit["trust"] == "confirmed" else "yellow")
+def _hit(hit: Surfaced) -> str:
     since = "" if hit["state"] == "current" else f"(now {hit['state']}) "
     text = one_line(hit["text"] or "", 80)
-    return f"{render.styled(hit['id'][:8], 'cyan')}  {trust}  {since}{text}".rstrip()
+    labels = [render.styled(hit["id"][:8], "cyan"), render.trust(hit["trust"])]
+    return "  ".join([*labels, since + text]).rstrip()
 
 
 COMMAND = Command(
@@ -60,7 +59,8 @@ COMMAND = Command(
     options=[
         Option("--memory ID", "only where a version of this memory surfaced"),
         Option("--agent NAME", "only what this agent asked"),
-        *(option for option in shared.FILTERS if option.name in ("since", "until")),
+        shared.FILTERS["since"],
+        shared.FILTERS["until"],
         Option("-n --limit N", "how many (default 20, at most 100)"),
         JSON,
     ],

@@ -5,12 +5,11 @@ from __future__ import annotations
 import os
 import sys
 
-from buffer.cli.command import JSON, Command, Option
+from buffer.cli.command import JSON, Args, Command, Option
 from buffer.cli.terminal import one_line
 from buffer.errors import Refused, UsageError
 from buffer.home import Home
 from buffer.phrases import plural
-from buffer.wire import Json
 from engram.cli import destination, groups, shared
 from engram.cli.log_import import added_text
 
@@ -21,30 +20,30 @@ _PASSPHRASE_FILE = Option(
 _LONGEST_PASSPHRASE = 4096
 
 
-def backup(args: Json) -> None:
+def backup(args: Args) -> None:
     from engram.cli.progress import progress_line
     from engram.features.backup import archive
 
     home = Home()
-    if args["plain"] and args["passphrase_file"]:
+    if args.has("plain") and args.text("passphrase_file"):
         raise UsageError("give --plain or --passphrase-file, not both")
-    path = destination.checked(args["words"][0], home, force=args["force"])
-    passphrase = None if args["plain"] else _passphrase(args, new=True)
+    path = destination.checked(args.words[0], home, force=args.has("force"))
+    passphrase = None if args.has("plain") else _passphrase(args, new=True)
     destination.tidy_up_when_stopped()
     with progress_line() as progress:
         answer = archive.write(home, path, passphrase, progress.show)
-    answer |= {"path": path, "encrypted": not args["plain"], "verified": True}
-    how = "not encrypted" if args["plain"] else "encrypted"
+    answer |= {"path": path, "encrypted": not args.has("plain"), "verified": True}
+    how = "not encrypted" if args.has("plain") else "encrypted"
     contents = f"{plural(answer['events'], 'event')} and {answer['buffered']:,} in the spool"
-    shared.output(args, answer, lambda _: one_line(f"{path}: {contents}, {how}, verified"))
+    shared.output(args, answer, one_line(f"{path}: {contents}, {how}, verified"))
 
 
-def restore(args: Json) -> None:
+def restore(args: Args) -> None:
     from engram.cli.intake import Intake
     from engram.cli.progress import progress_line
     from engram.features.backup import archive, encryption, restoring
 
-    path = args["words"][0]
+    path = args.words[0]
     if os.path.exists(path) and not os.path.isfile(path):
         raise UsageError("give a file's name: a backup is checked whole before it is merged")
     with open(path, "rb") as file:
@@ -62,12 +61,12 @@ def restore(args: Json) -> None:
     shared.output(args, answer, added_text)
 
 
-def _passphrase(args: Json, *, new: bool) -> str:
+def _passphrase(args: Args, *, new: bool) -> str:
     from getpass import getpass
 
     given = os.environ.pop(_VARIABLE, None)  # so that a daemon started from here does not get it
     try:
-        if source := args["passphrase_file"]:
+        if source := args.text("passphrase_file"):
             with open(0 if source == "-" else source, encoding="utf-8-sig") as file:
                 given = file.readline(_LONGEST_PASSPHRASE + 1).removesuffix("\n")
         elif given is None and sys.stdin.isatty():

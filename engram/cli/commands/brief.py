@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from buffer.cli.command import JSON, Command, Option
-from buffer.wire import Json
+from buffer.api.agenda import Brief
+from buffer.cli.command import JSON, Args, Command, Option
 from engram.cli import groups, shared
 
 
-def brief(args: Json) -> None:
+def brief(args: Args) -> None:
     from buffer.dates import zones
 
-    params = {"since": args["since"], "zone": zones.local_name(), "text": not args["json"]}
-    if args["project"]:
-        params["project"] = shared.absolute_project(args["project"])
-    shared.output(args, shared.ask("brief", params), lambda answer: answer["text"])
+    request = Brief(zone=zones.local_name(), text=not args.has("json"))
+    shared.output(args, shared.read(shared.filtered(request, args)), lambda answer: answer["text"])
 
 
 COMMAND = Command(

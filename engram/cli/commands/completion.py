@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from buffer.cli.command import Command
+from buffer.cli.command import Args, Command
 from buffer.errors import UsageError
-from buffer.wire import Json
 from emitters import emit
 from engram.cli import groups
 from engram.cli.completion_scripts import SHELLS, walk
 from engram.cli.main import command_names, load_command
 
 
-def completion(args: Json) -> None:
-    if (shell := args["words"][0]) not in SHELLS:
+def completion(args: Args) -> None:
+    if (shell := args.words[0]) not in SHELLS:
         raise UsageError(f"the shells are {', '.join(SHELLS)}")
     root = Command(
         "", subcommands={name: load_command(name) for name in command_names()}, example=""

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from buffer.cli.command import Command
-from buffer.wire import Json
+from buffer.api.review import Confirm
+from buffer.cli.command import Args, Command
 from engram.cli import groups, shared
 
 
-def confirm(args: Json) -> None:
-    shared.output(args, shared.do("confirm", shared.target_params(args)), shared.outcome)
+def confirm(args: Args) -> None:
+    shared.output(args, shared.do(shared.targeted(Confirm(), args)), shared.outcome)
 
 
 COMMAND = Command(

@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import os
 
-from buffer.cli.command import JSON, Command, Option
+from buffer.api.context import Context
+from buffer.cli.command import JSON, Args, Command, Option
 from buffer.project import current_place
-from buffer.wire import Json
 from engram.cli import groups, shared
 
 
-def context(args: Json) -> None:
-    params = {
-        "budget": args["budget"],
-        "project": args["project"] and shared.absolute_project(args["project"]),
-        "here": current_place(),
-        "cycle": args["cycle"] or os.environ.get("ENGRAM_CYCLE"),
-    }
-    shared.output(args, shared.ask("context", params), lambda brief: brief["text"])
+def context(args: Args) -> None:
+    cycle = args.text("cycle") or os.environ.get("ENGRAM_CYCLE", "")
+    request = Context(
+        budget=args.number("budget", Context.budget), cycle=cycle, here=current_place()
+    )
+    shared.output(args, shared.read(shared.filtered(request, args)), lambda brief: brief["text"])
 
 
 COMMAND = Command(

@@ -6,100 +6,103 @@ import os
 import sys
 
 from buffer import cycles, wire
-from buffer.cli.command import JSON, Command, Option
+from buffer.cli.command import JSON, Args, Command, Option
 from buffer.cli.terminal import one_line, print_json, printable
 from buffer.cycles import cycle_folder
 from buffer.cycles.cycle_checks import MAX_VALUE_BYTES, TOO_LARGE
 from buffer.errors import Refused, UsageError
 from buffer.home import Home
 from buffer.phrases import local_time
-from buffer.wire import Json
+from buffer.records import Saved
 from engram.cli import groups
 
 
-def start(args: Json) -> None:
+def start(args: Args) -> None:
     home = Home()
-    cycle_id = cycles.start(home, args["words"][0], args["ttl"] or cycles.DEFAULT_TTL)
-    if args["json"]:
+    cycle_id = cycles.start(home, args.words[0], args.text("ttl") or cycles.DEFAULT_TTL)
+    if args.has("json"):
         print_json(cycles.show(home, cycle_id))
     else:
         print(cycle_id)
 
 
-def put(args: Json) -> None:
-    cycle, (key, given) = _chosen(args), args["words"]
+def put(args: Args) -> None:
+    cycle, (key, given) = _chosen(args), args.words
     text = _standard_input() if given == "-" else given
-    cycles.put(Home(), cycle, key, _parse_json(text) if args["json"] else text, args["step"])
+    cycles.put(
+        Home(), cycle, key, _parse_json(text) if args.has("json") else text, args.text("step")
+    )
 
 
-def get(args: Json) -> None:
-    value = cycles.get(Home(), _chosen(args), args["words"][0])
-    if args["json"] or not isinstance(value, str):
+def get(args: Args) -> None:
+    value = cycles.get(Home(), _chosen(args), args.words[0])
+    if args.has("json") or not isinstance(value, str):
         print_json(value)
     else:
-        print(printable(value) if sys.stdout.isatty() else value, end="\n" * (value[-1:] != "\n"))
+        ending = "" if value.endswith("\n") else "\n"
+        print(printable(value) if sys.stdout.isatty() else value, end=ending)
 
 
-def show(args: Json) -> None:
+def show(args: Args) -> None:
     from engram.cli import shared
 
-    def line(entry: Json) -> str:
+    def line(entry: cycles.Entry) -> str:
         value = entry["value"] if isinstance(entry["value"], str) else wire.dumps(entry["value"])
         key = entry["key"] + (" (replaced)" if entry["replaced"] else "")
         return "\t".join([local_time(entry["at"]), entry["step"], key, one_line(value, 200)])
 
-    answer = cycles.show(Home(), _chosen(args), archived=bool(args["archived"]))
+    answer = cycles.show(Home(), _chosen(args), archived=args.has("archived"))
     shared.output(args, answer, lambda cycle: "\n".join(map(line, cycle["entries"])))
 
 
-def list_cycles(args: Json) -> None:
+def list_cycles(args: Args) -> None:
     from engram.cli import shared
 
-    def line(cycle: Json) -> str:
+    def line(cycle: cycles.Summary) -> str:
         state = "running" if cycle["running"] else cycle["state"]
         return "\t".join([cycle["id"], cycle["name"], state, local_time(cycle["updated"])])
 
     home = Home()
     cycle_folder.sweep(home)
-    answer = {
-        "cycles": cycles.every(home) if args["all"] else cycles.live(home),
-        "notices": [f"{path} cannot be read, and is left out." for path in cycles.damaged(home)],
-    }
-    shared.output(args, answer, lambda found: "\n".join(map(line, found["cycles"])))
+    found = cycles.every(home) if args.has("all") else cycles.live(home)
+    notices = [f"{path} cannot be read, and is left out." for path in cycles.damaged(home)]
+    shared.output(args, {"cycles": found, "notices": notices}, "\n".join(map(line, found)))
 
 
-def end(args: Json) -> None:
+def end(args: Args) -> None:
     from emitters.emit import report, save_as_caller
 
-    saved: list[Json] = []
+    saved: list[Saved] = []
 
     def remember() -> None:
-        if args["remember"] is not None:
+        if args.has("remember"):
             # As if piped: a loop's script has the terminal of whoever started it, but is not them.
-            saved.extend(save_as_caller([{"text": args["remember"]}], source="cycle", piped=True))
+            saved.extend(
+                save_as_caller([{"text": args.text("remember")}], source="cycle", piped=True)
+            )
 
     ended = cycles.end(Home(), _chosen(args), before=remember)
-    if args["json"]:
-        print_json(ended | {"memory": saved[0] if saved else None})
+    if args.has("json"):
+        print_json({**ended, "memory": saved[0] if saved else None})
         return
     print(f"ended {ended['id']}")
     if saved:
         report(saved[0], as_json=False)
 
 
-def run(args: Json) -> int:
+def run(args: Args) -> int:
     from emitters.shell.child import Child, exit_like
 
-    name, *argv = args["words"]
+    name, *argv = args.words
     child = Child()
-    with cycles.Running(Home(), name, args["ttl"] or cycles.DEFAULT_TTL) as cycle_id:
+    with cycles.Running(Home(), name, args.text("ttl") or cycles.DEFAULT_TTL) as cycle_id:
         returncode = child.start(argv, env=os.environ | {cycles.CYCLE_VARIABLE: cycle_id}).wait()
     return exit_like(returncode)
 
 
-def _chosen(args: Json) -> str:
-    if cycle := args["cycle"] or os.environ.get(cycles.CYCLE_VARIABLE):
-        return str(cycle)
+def _chosen(args: Args) -> str:
+    if cycle := args.text("cycle") or os.environ.get(cycles.CYCLE_VARIABLE):
+        return cycle
     raise UsageError(f"give --cycle, or set ${cycles.CYCLE_VARIABLE}")
 
 

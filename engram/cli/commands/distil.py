@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from buffer.cli.command import JSON, Command
+from buffer.api.distil import Distil
+from buffer.cli.command import JSON, Args, Command
 from buffer.cli.terminal import one_line
-from buffer.wire import Json
 from engram.cli import groups, shared
 
 
-def distil(args: Json) -> None:
-    shared.output(args, shared.do("distil", timeout=None), lambda state: one_line(state["summary"]))
+def distil(args: Args) -> None:
+    shared.output(args, shared.do(Distil(), timeout=None), lambda state: one_line(state["summary"]))
 
 
 COMMAND = Command(

@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from buffer.cli.command import Command, Option
+from buffer.api.agenda import Done, Ticked
+from buffer.cli.command import Args, Command, Option
 from buffer.cli.terminal import one_line
-from buffer.wire import Json
 from emitters.emit import due_clause
 from engram.cli import groups, shared
 
 
-def done(args: Json) -> None:
+def done(args: Args) -> None:
     from buffer.dates import zones
 
-    params = shared.target_params(args) | {"undo": args["undo"], "zone": zones.local_name()}
-    shared.output(args, shared.do("done", params), _outcome)
+    request = Done(undo=args.has("undo"), zone=zones.local_name())
+    shared.output(args, shared.do(shared.targeted(request, args)), _outcome)
 
 
-def _outcome(answer: Json) -> str:
+def _outcome(answer: Ticked) -> str:
     due = due_clause(answer, "next due" if answer["status"] == "done" else "due")
     return f"{shared.outcome(answer)} {one_line(answer['text'], 80)}{due}"
 

@@ -2,28 +2,28 @@
 
 from __future__ import annotations
 
-from buffer.cli.command import JSON, Command
+from buffer.api.upkeep import Drain, Reindex
+from buffer.cli.command import JSON, Args, Command
 from buffer.home import Home
 from buffer.phrases import plural
-from buffer.wire import Json
 from engram.cli import groups, shared
 from engram.cli.progress import watching_the_daemon
 from engram.cli.status_text import problem_text
 
 
-def until_caught_up(operation: str, args: Json) -> None:
+def until_caught_up(request: Drain | Reindex, args: Args) -> None:
     with watching_the_daemon(Home()):
-        status = shared.do(operation, timeout=None)
+        status = shared.do(request, timeout=None)
     lines = [
         f"caught up: {plural(status['memories'], 'memory')}",
         *map(problem_text, status["problems"]),
     ]
-    shared.output(args, status, lambda _: "\n".join(lines))
+    shared.output(args, status, "\n".join(lines))
 
 
 COMMAND = Command(
     "Wait until the spool is empty and the index has caught up.",
-    lambda args: until_caught_up("drain", args),
+    lambda args: until_caught_up(Drain(), args),
     options=[JSON],
     example="emit --jsonl notes.jsonl && engram drain",
     group=groups.OPERATE,

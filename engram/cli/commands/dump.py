@@ -4,27 +4,27 @@ from __future__ import annotations
 
 import time
 
-from buffer.cli.command import JSON, Command, Option
+from buffer.api.agenda import Jots
+from buffer.cli.command import JSON, Args, Command, Option
 from buffer.cli.terminal import one_line
-from buffer.wire import Json
 from emitters.emit import due_clause, given_text, save_as_caller
 from engram.cli import groups, shared
 
 
-def dump(args: Json) -> None:
+def dump(args: Args) -> None:
     from buffer.dates.freetext import memories_in, outcome
 
-    memories, remarks = memories_in(given_text(args["words"]), time.time())
-    shared_fields = {"project": args["project"], "tags": args["tag"]}
-    if args["dry_run"]:
+    memories, remarks = memories_in(given_text(args.words), time.time())
+    shared_fields = {"project": args.text("project"), "tags": args.texts("tag")}
+    if args.has("dry_run"):
         results = [{"id": None, "status": "not saved"} for _ in memories]
     else:
         given = [fields | shared_fields for fields in memories]
-        results = save_as_caller(given, source="dump", piped=args["words"] == ["-"])
+        results = save_as_caller(given, source="dump", piped=args.words == ["-"])
     shared.output(args, outcome(memories, results, remarks), _lines)
 
 
-def _lines(answer: Json) -> str:
+def _lines(answer: Jots) -> str:
     return "\n".join(
         f"{hit['status']} {hit['id'][:8] + ' ' if hit['id'] else ''}{hit['kind']}"
         f"{due_clause(hit)}: {one_line(hit['text'], 200)}"

@@ -2,37 +2,46 @@
 
 from __future__ import annotations
 
+from typing import cast
+
 from buffer import caller
-from buffer.cli.command import Command, Option
+from buffer.api.reading import Show
+from buffer.api.review import Amend
+from buffer.cli.command import Args, Command, Option
 from buffer.home import Home
 from buffer.observation import draft
+from buffer.records import Memory, Saved
 from buffer.save import save
-from buffer.wire import Json
 from emitters.emit import read_standard_input, report
 from engram.cli import groups, shared
 from engram.cli.editor import edited
 
 
-def edit(args: Json) -> None:
-    naming = 0 if args["last"] else 1
-    words = args["words"][naming:]
-    memory = shared.ask("show", shared.target_params(args | {"words": args["words"][:naming]}))
+def edit(args: Args) -> None:
+    naming = 0 if args.has("last") else 1
+    words = args.words[naming:]
+    memory = shared.read(shared.targeted(Show(), args, args.words[:naming]))
     if words:
         piped = words == ["-"]
         text = read_standard_input() if piped else " ".join(words)
-        result = replace(memory, text, args["why"], piped=piped)
+        result = replace(memory, text, args.text("why"), piped=piped)
     else:
         with edited(memory["text"]) as text:
-            result = replace(memory, text, args["why"])
-    report(result, as_json=args["json"])
+            result = replace(memory, text, args.text("why"))
+    report(result, as_json=args.has("json"))
 
 
-def replace(memory: Json, text: str, why: str | None, *, piped: bool = False) -> Json:
+def replace(memory: Memory, text: str, why: str, *, piped: bool = False) -> Saved:
     if text.strip() == memory["text"].strip():
-        return {name: memory[name] for name in ("id", "project", "trust")} | {"status": "duplicate"}
+        return Saved(
+            id=memory["id"], project=memory["project"], trust=memory["trust"], status="duplicate"
+        )
     if why:  # only a person may, so piped text is refused too
-        amended = shared.do("amend", {"id": memory["id"], "text": text, "why": why})
-        return amended | {"status": "stored", "project": memory["project"], "trust": "confirmed"}
+        amended = shared.do(Amend(id=memory["id"], text=text, why=why))
+        return cast(
+            "Saved",
+            {**amended, "status": "stored", "project": memory["project"], "trust": "confirmed"},
+        )
     home, person = Home(), not piped and caller.is_person()
     fields = {
         "text": text,

@@ -8,22 +8,22 @@ from collections.abc import Iterator
 import apsw
 
 from buffer import spool
-from buffer.cli.command import Command, Option
+from buffer.api.upkeep import DrainSpool
+from buffer.cli.command import Args, Command, Option
 from buffer.errors import EngramError, Unavailable
 from buffer.home import Home
-from buffer.wire import Json
 from engram.cli import destination, groups, shared
 from engram.store import log_format
 
 
-def export(args: Json) -> None:
+def export(args: Args) -> None:
     from engram.features.backup.staging import staged
 
     home = Home()
-    if args["output"] is None:
+    if not args.has("output"):
         sys.stdout.writelines(_pages(home))
         return
-    path = destination.checked(args["output"], home, force=args["force"])
+    path = destination.checked(args.text("output"), home, force=args.has("force"))
     destination.tidy_up_when_stopped()
     with staged(path) as file:
         file.writelines(page.encode() for page in _pages(home))
@@ -33,7 +33,7 @@ def _pages(home: Home) -> Iterator[str]:
     left_out = None
     if spool.pending(home):
         try:
-            shared.do("drain-spool", timeout=None)
+            shared.do(DrainSpool(), timeout=None)
         except EngramError as error:
             left_out = error
     try:

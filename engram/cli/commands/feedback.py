@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from buffer.cli.command import Command, Option
-from buffer.wire import Json
+from buffer.api.review import Feedback
+from buffer.cli.command import Args, Command, Option
 from engram.cli import groups, shared
 
 
-def feedback(args: Json) -> None:
-    *named, vote = args["words"]
-    params = shared.target_params(args | {"words": named}) | {"vote": vote, "note": args["note"]}
-    shared.output(args, shared.do("feedback", params), shared.outcome)
+def feedback(args: Args) -> None:
+    *named, vote = args.words
+    request = shared.targeted(Feedback(vote=vote, note=args.text("note")), args, named)
+    shared.output(args, shared.do(request), shared.outcome)
 
 
 COMMAND = Command(

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from buffer.cli.command import Command
-from buffer.wire import Json
+from buffer.api.erasing import Forget
+from buffer.cli.command import Args, Command
 from engram.cli import bulk, groups, shared
 
 
-def forget(args: Json) -> None:
-    if not bulk.is_wanted(args):
-        shared.output(args, shared.do("forget", shared.target_params(args)), bulk.outcome)
-    elif answer := bulk.change(args, "forget", "Forget {}?"):
-        shared.output(args, answer, bulk.outcome)
+def forget(args: Args) -> None:
+    if bulk.is_wanted(args):
+        bulk.change(args, "forget", "Forget {}?")
+    else:
+        shared.output(args, shared.do(shared.targeted(Forget(), args)), bulk.outcome)
 
 
 COMMAND = Command(

@@ -4,32 +4,30 @@ from __future__ import annotations
 
 import os
 
-from buffer.cli.command import JSON, Command
+from buffer.cli.command import JSON, Args, Command
 from buffer.cli.terminal import one_line
-from buffer.wire import Json
 from engram.cli import groups, shared
 
 
-def install(args: Json) -> None:
+def install(args: Args) -> None:
     from emitters.shell import git_hook
 
     _report(args, "installed", git_hook.install(_folder(args)))
 
 
-def uninstall(args: Json) -> None:
+def uninstall(args: Args) -> None:
     from emitters.shell import git_hook
 
     path = git_hook.uninstall(_folder(args))
     _report(args, "removed" if path else "not installed", path)
 
 
-def _folder(args: Json) -> str:
-    return str(args["words"][0]) if args["words"] else os.curdir
+def _folder(args: Args) -> str:
+    return args.words[0] if args.words else os.curdir
 
 
-def _report(args: Json, status: str, path: str | None) -> None:
-    answer = {"status": status, "path": path}
-    shared.output(args, answer, lambda _: one_line(f"{status} {path or ''}"))
+def _report(args: Args, status: str, path: str | None) -> None:
+    shared.output(args, {"status": status, "path": path}, one_line(f"{status} {path or ''}"))
 
 
 COMMAND = Command(

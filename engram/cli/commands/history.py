@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from buffer.cli.command import Command
+from buffer.api.reading import History, Past
+from buffer.cli.command import Args, Command
 from buffer.cli.terminal import one_line
 from buffer.phrases import local_time
-from buffer.wire import Json
 from engram.cli import groups, render, shared
 
 
-def history(args: Json) -> None:
-    shared.output(args, shared.ask("history", shared.target_params(args)), _as_text)
+def history(args: Args) -> None:
+    shared.output(args, shared.read(shared.targeted(History(), args)), _as_text)
 
 
-def _as_text(answer: Json) -> str:
+def _as_text(answer: Past) -> str:
     entries = [
         (each["written"], render.memories([each]) if "text" in each else f"{each['id'][:8]} erased")
         for each in answer["versions"]

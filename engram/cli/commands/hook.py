@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from buffer.cli.command import Command, Option
+from buffer.cli.command import Args, Command, Option
 from buffer.home import Home
-from buffer.wire import Json
 from engram.agents.hook import run_hook
 from engram.cli import groups
 
 
-def hook(args: Json) -> None:
-    run_hook(Home(args["home"]), *args["words"])
+def hook(args: Args) -> None:
+    run_hook(Home(args.text("home") or None), *args.words)
 
 
 COMMAND = Command(

@@ -5,15 +5,15 @@ from __future__ import annotations
 import os
 
 from buffer import launch, policy
-from buffer.cli.command import JSON, Command, Option
+from buffer.cli.command import JSON, Args, Command, Option
 from buffer.config import Config
 from buffer.errors import Refused, UsageError
 from buffer.home import Home
 from buffer.project import current_place
-from buffer.wire import Json
 from engram.cli import groups, scan_text, shared
 from engram.cli.log_import import added_text, import_log, is_log
 from engram.cli.progress import progress_line
+from engram.connection import absolute_project
 
 _FORMATS = (
     "Engram's own export; ChatGPT, Claude.ai, Gemini and Grok exports; agents' transcripts; "
@@ -21,29 +21,29 @@ _FORMATS = (
 )
 
 
-def import_files(args: Json) -> int:
-    paths = args["words"]
+def import_files(args: Args) -> int:
+    paths = args.words
     if not any(map(is_log, paths)):
         return _import_history(paths, args)
-    if len(paths) > 1 or args["project"]:
+    if len(paths) > 1 or args.text("project"):
         raise UsageError("import Engram's own export alone, and without --project")
     return _import_log(paths[0], args)
 
 
-def _import_log(path: str, args: Json) -> int:
+def _import_log(path: str, args: Args) -> int:
     answer = import_log(path, rereadable=os.path.isfile(path))
     shared.output(args, answer, added_text)
     return 0
 
 
-def _import_history(paths: list[str], args: Json) -> int:
+def _import_history(paths: list[str], args: Args) -> int:
     from scanners.importing import OTHER_FILES, PACKED, import_paths
 
     home = Home()
     for path in paths:
         if reason := policy.denied(path, Config(home).denied_globs()):
             raise Refused(f"{path} is a denied path: {reason}")
-    project = args["project"] and shared.absolute_project(args["project"])
+    project = absolute_project(args.text("project")) or None
     launch.start(home)
     with progress_line() as progress:
         reports = import_paths(

@@ -3,24 +3,26 @@
 from __future__ import annotations
 
 import shutil
+from typing import TYPE_CHECKING
 
 from buffer import caller
-from buffer.cli.command import JSON, Command, Option
-from buffer.errors import Refused
+from buffer.cli.command import JSON, Args, Command, Option
 from buffer.home import Home
-from buffer.wire import Json
 from engram.agents.table import AGENTS
 from engram.cli import groups, setup_text, shared
 
+if TYPE_CHECKING:
+    from engram.agents.setup import Wired
 
-def install(args: Json) -> int:
+
+def install(args: Args) -> int:
     from engram.agents import setup
 
-    mode = "print" if args["print"] else "dry-run" if args["dry_run"] else "write"
-    extras = {name: bool(args[name]) for name in ("shell", "service")}
-    outcome = setup.install(Home(), args["words"], **extras, mode=mode)
+    mode = "print" if args.has("print") else "dry-run" if args.has("dry_run") else "write"
+    extras = {name: args.has(name) for name in ("shell", "service")}
+    outcome = setup.install(Home(), args.words, **extras, mode=mode)
     code = setup_text.report(args, outcome, "set up", _next_steps(args, outcome))
-    if mode == "write" and not args["json"] and outcome["agents"]:
+    if mode == "write" and not args.has("json") and outcome["agents"]:
         return _offer_scans() or code
     return code
 
@@ -33,16 +35,12 @@ def _offer_scans() -> int:
     if schedule.read(Home()):
         return 0
     print("To bring in past conversations, edits, commits and shell history: `engram scan`.")
-    if not caller.is_person():
-        return 0
-    try:
-        shared.require_consent({"yes": False}, "Scan them now, and from then on by a schedule?")
-    except Refused:
-        return 0
-    return scan.COMMAND.execute("engram scan", [])
+    if caller.is_person() and shared.agrees("Scan them now, and from then on by a schedule?"):
+        return scan.COMMAND.execute("engram scan", [])
+    return 0
 
 
-def _next_steps(args: Json, outcome: Json) -> list[str]:
+def _next_steps(args: Args, outcome: Wired) -> list[str]:
     if not outcome["agents"]:
         return [f"No agent's config folder was found. Name one of: {', '.join(AGENTS)}."]
     changed = {s["target"] for s in outcome["steps"] if s["status"] in ("changed", "withdrawn")}
@@ -51,7 +49,7 @@ def _next_steps(args: Json, outcome: Json) -> list[str]:
         lines.append("`emit` is not on your PATH, so agents can use only the MCP tools.")
     if changed:
         lines.append("Restart your agents. `engram doctor` checks that each can reach Engram.")
-    if not args["shell"]:
+    if not args.has("shell"):
         lines.append("To remember shell commands too: `engram install --shell`.")
     return ["", *lines]
 

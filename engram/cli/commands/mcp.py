@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from buffer.cli.command import Command
+from buffer.cli.command import Args, Command
 from buffer.home import Home
-from buffer.wire import Json
 from engram.cli import groups
 
 
-def mcp(args: Json) -> None:
+def mcp(args: Args) -> None:
     from engram.mcp.stdio import serve_stdio
 
     serve_stdio(Home())

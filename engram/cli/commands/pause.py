@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from buffer import clock, pauses
-from buffer.cli.command import JSON, Command, Option
+from buffer.api.status import CaptureState
+from buffer.cli.command import JSON, Args, Command, Option
 from buffer.home import Home
 from buffer.phrases import local_time
-from buffer.wire import Json
 from engram.cli import groups, shared
 
 
-def pause(args: Json) -> None:
+def pause(args: Args) -> None:
     home = Home()
-    pauses.pause(home, clock.parse_duration(args["for"]) if args["for"] else pauses.UNTIL_RESUMED)
+    pauses.pause(
+        home, clock.parse_duration(args.text("for")) if args.text("for") else pauses.UNTIL_RESUMED
+    )
     shared.output(args, pauses.summary(home), _as_text)
 
 
-def _as_text(capture: Json) -> str:
+def _as_text(capture: CaptureState) -> str:
     until = local_time(capture["until"]) if capture["until"] else "`engram resume`"
     return f"automatic capture is paused until {until}"
 

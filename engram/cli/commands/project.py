@@ -2,33 +2,31 @@
 
 from __future__ import annotations
 
-from buffer.cli.command import JSON, Command
+from buffer.api.projects import ListProjects, MergeProjects, RenameProject
+from buffer.cli.command import JSON, Args, Command
 from buffer.cli.terminal import one_line
-from buffer.wire import Json
 from engram.cli import groups, shared
+from engram.connection import absolute_project
 
 
-def list_projects(args: Json) -> None:
-    def as_text(answer: Json) -> str:
-        return "\n".join(
-            f"{one_line(each['name'])}\t{each['memories']}\t{one_line(' '.join(each['refs']))}"
-            for each in answer["projects"]
-        )
-
-    shared.output(args, shared.ask("projects", {}), as_text)
-
-
-def rename(args: Json) -> None:
-    project, name = args["words"]
-    answer = shared.do(
-        "rename-project", {"project": shared.absolute_project(project), "name": name}
-    )
-    shared.output(args, answer, lambda _: one_line(f"renamed {project} to {name}"))
+def list_projects(args: Args) -> None:
+    answer = shared.read(ListProjects())
+    lines = [
+        f"{one_line(each['name'])}\t{each['memories']}\t{one_line(' '.join(each['refs']))}"
+        for each in answer["projects"]
+    ]
+    shared.output(args, answer, "\n".join(lines))
 
 
-def merge(args: Json) -> None:
-    project, into = map(shared.absolute_project, args["words"])
-    answer = shared.do("merge-projects", {"project": project, "into": into})
+def rename(args: Args) -> None:
+    project, name = args.words
+    answer = shared.do(RenameProject(project=absolute_project(project), name=name))
+    shared.output(args, answer, one_line(f"renamed {project} to {name}"))
+
+
+def merge(args: Args) -> None:
+    project, into = map(absolute_project, args.words)
+    answer = shared.do(MergeProjects(project=project, into=into))
     shared.output(args, answer, lambda merged: one_line(f"merged {project} into {merged['name']}"))
 
 

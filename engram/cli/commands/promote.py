@@ -2,40 +2,43 @@
 
 from __future__ import annotations
 
-from buffer.cli.command import Command, Option
-from buffer.cli.terminal import one_line, printable, warn
+from buffer.api.vault import Candidate, Promote, SuggestPromotions
+from buffer.cli.command import Args, Command, Option
+from buffer.cli.terminal import one_line, printable
 from buffer.errors import UsageError
-from buffer.wire import Json
 from engram.cli import groups, render, shared
 from engram.cli.commands.vault import absolute_folder
 
 
-def promote(args: Json) -> None:
-    if sum(map(bool, (args["words"], args["last"], args["suggest"]))) != 1:
+def promote(args: Args) -> None:
+    if sum(map(bool, (args.words, args.has("last"), args.has("suggest")))) != 1:
         raise UsageError("give ids, --last or --suggest")
-    others = ("title", "to") if args["suggest"] else ("project", "limit")
-    if stray := [name for name in others if args[name]]:
-        raise UsageError(f"--{stray[0]} {'is not' if args['suggest'] else 'is only'} for --suggest")
-    if args["suggest"]:
+    others = ("title", "to") if args.has("suggest") else ("project", "limit")
+    if stray := [name for name in others if args.text(name)]:
+        raise UsageError(
+            f"--{stray[0]} {'is not' if args.text('suggest') else 'is only'} for --suggest"
+        )
+    if args.has("suggest"):
         suggest(args)
         return
-    params = {"ids": args["words"], "last": args["last"], "title": args["title"]}
-    params["to"] = args["to"] and absolute_folder(args["to"])
-    answer = shared.do("promote", params, timeout=None)
-    shared.output(args, answer, lambda _: printable(f"promoted to {answer['path']}"))
+    to = args.text("to") and absolute_folder(args.text("to"))
+    request = Promote(ids=args.words, last=args.has("last"), title=args.text("title"), to=to)
+    answer = shared.do(request, timeout=None)
+    shared.output(args, answer, printable(f"promoted to {answer['path']}"))
 
 
-def suggest(args: Json) -> None:
-    def line(memory: Json) -> str:
+def suggest(args: Args) -> None:
+    def line(memory: Candidate) -> str:
         labels = [memory["kind"], one_line(memory["project"] or "-"), ", ".join(memory["reasons"])]
         id_ = render.styled(memory["id"][:8], "cyan")
         return "\t".join([id_, *labels, one_line(memory["text"], 200)])
 
-    project = args["project"] and shared.absolute_project(args["project"])
-    answer = shared.do("suggest-promotions", {"project": project, "limit": args["limit"]})
-    shared.output(args, answer, lambda _: "\n".join(map(line, answer["hits"])))
-    if not answer["hits"] and not args["json"]:
-        warn("Nothing has earned it yet: often recalled, marked useful, or long confirmed.")
+    request = SuggestPromotions(limit=args.number("limit", SuggestPromotions.limit))
+    answer = shared.do(shared.filtered(request, args))
+    nothing = "Nothing has earned it yet: often recalled, marked useful, or long confirmed."
+    shared.output(
+        args, answer, "\n".join(map(line, answer["hits"])), "" if answer["hits"] else nothing
+    )
 
 
 COMMAND = Command(

@@ -2,33 +2,25 @@
 
 from __future__ import annotations
 
-from buffer.cli.command import Command
+from buffer.api.erasing import Matches, Purge
+from buffer.api.reading import History
+from buffer.cli.command import Args, Command
 from buffer.cli.terminal import one_line
-from buffer.wire import Json
 from engram.cli import bulk, groups, shared
 
 
-def purge(args: Json) -> None:
-    if not bulk.is_wanted(args):
-        shared.output(args, _purge_one(args), _as_text)
-    elif answer := bulk.change(args, "purge", "Erase {} and all history of them for good?"):
-        shared.output(args, answer, _as_text)
-
-
-def _purge_one(args: Json) -> Json:
-    latest = shared.ask("history", shared.target_params(args))["versions"][-1]
-    derived = shared.do("matches", {"action": "purge", "id": latest["id"]})["derived"]
-    text = one_line(latest.get("text", ""), 60)
-    question = f'Erase "{text}" and its history for good{bulk.with_derived(derived)}?'
-    shared.require_consent(args, question)
-    return shared.do("purge", {"id": latest["id"]}, timeout=None)
-
-
-def _as_text(answer: Json) -> str:
-    outcome = bulk.outcome(answer)
-    if answer.get("count") == 0:
-        return outcome
-    return f"{outcome}\n{bulk.beyond_reach(answer)}"
+def purge(args: Args) -> None:
+    if bulk.is_wanted(args):
+        bulk.change(args, "purge", "Erase {} and all history of them for good?")
+        return
+    latest = shared.read(shared.targeted(History(), args))["versions"][-1]
+    derived = bulk.with_derived(shared.do(Matches(action="purge", id=latest["id"])))
+    text = one_line(str(latest.get("text", "")), 60)
+    shared.require_consent(args, f'Erase "{text}" and its history for good{derived}?')
+    answer = shared.do(Purge(id=latest["id"]), timeout=None)
+    shared.output(
+        args, answer, f"{bulk.outcome(answer)}\n{bulk.beyond_reach(answer['beyond_reach'])}"
+    )
 
 
 COMMAND = Command(

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import os
 
-from buffer.capture import readable
-from buffer.cli.command import JSON, Command, Option
-from buffer.wire import Json
+from buffer.api.reading import Recent
+from buffer.cli.command import JSON, Args, Command, Option
+from buffer.errors import UsageError
+from buffer.project import current_place
 from engram.cli import groups, render, shared
 
 
-def recent(args: Json) -> None:
-    params = shared.filter_params(args) | {"failed": args["failed"]}
-    if args["here"]:
-        params["folder"] = readable(os.getcwd())
-    answer = shared.ask("recent", params)
+def recent(args: Args) -> None:
+    request = Recent(limit=args.number("limit", Recent.limit), here=current_place())
+    if args.has("here"):
+        if args.has("folder"):
+            raise UsageError("give --here or --folder, not both")
+        request.folder = os.curdir
+    answer = shared.read(shared.filtered(request, args))
     shared.output(args, answer, lambda found: render.memories(found["hits"]))
 
 
@@ -23,9 +26,8 @@ COMMAND = Command(
     recent,
     options=[
         shared.LIMIT,
-        Option("--failed", "only commands that failed"),
         Option("--here", "only commands that were run in this folder"),
-        *shared.FILTERS,
+        *shared.FILTERS.values(),
         JSON,
     ],
     example="engram recent --agent codex --since 2d\nengram recent --failed --here",

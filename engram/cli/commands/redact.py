@@ -4,34 +4,39 @@ from __future__ import annotations
 
 import sys
 
-from buffer.cli.command import JSON, Command, Option
+from buffer.api.erasing import Redact, Survey
+from buffer.cli.command import JSON, Args, Command, Option
 from buffer.cli.terminal import one_line
 from buffer.errors import Refused, UsageError
 from buffer.home import Home
 from buffer.phrases import plural
-from buffer.wire import Json
 from engram.cli import bulk, groups, shared
 
 _ADVICE = "Change the secret too: it was exposed, and a short one can be found again by guessing."
 
 
-def redact(args: Json) -> int:
-    if args["words"] not in ([], ["-"]):
+def redact(args: Args) -> int:
+    if args.words not in ([], ["-"]):
         raise UsageError(
             "a secret given as an argument stays in the shell's history; "
             "run `engram redact` and type it, or pipe it in"
         )
     secret = _read_secret()
-    found = shared.do("redact", {"secret": secret, "dry_run": True}, timeout=None)
-    if args["dry_run"]:
+    found = shared.do(Redact(secret=secret, dry_run=True), timeout=None)
+    if args.has("dry_run"):
         shared.output(args, found, _preview)
         return 0
     print(_preview(found), file=sys.stderr)
     shared.require_consent(args, "Mask it for good, here and wherever it turns up later?")
-    answer = shared.do("redact", {"secret": secret}, timeout=None)
-    answer |= {"still_in": _files_holding(secret), "note": _ADVICE}
-    shared.output(args, answer, _as_text)
-    return int(bool(answer["still_in"]))
+    answer = shared.do(Redact(secret=secret), timeout=None)
+    still_in = _files_holding(secret)
+    lines = [
+        f"redacted in {plural(answer['count'], 'memory')}",
+        bulk.beyond_reach(answer["beyond_reach"]),
+    ]
+    lines += [f"STILL IN {one_line(path)}" for path in still_in]
+    shared.output(args, {**answer, "still_in": still_in, "note": _ADVICE}, "\n".join(lines))
+    return 1 if still_in else 0
 
 
 def _read_secret() -> str:
@@ -72,14 +77,9 @@ def _files_holding(secret: str) -> list[str]:
     return found
 
 
-def _preview(found: Json) -> str:
+def _preview(found: Survey) -> str:
     lines = [f"{each['id'][:8]}\t{one_line(each['excerpt'])}" for each in found["sample"]]
     return "\n".join([*lines, f"It stands in {plural(found['count'], 'memory')}."])
-
-
-def _as_text(answer: Json) -> str:
-    lines = [f"redacted in {plural(answer['count'], 'memory')}", bulk.beyond_reach(answer)]
-    return "\n".join(lines + [f"STILL IN {one_line(path)}" for path in answer["still_in"]])
 
 
 COMMAND = Command(

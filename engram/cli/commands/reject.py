@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from buffer.cli.command import Command, Option
-from buffer.wire import Json
+from buffer.api.review import Reject
+from buffer.cli.command import Args, Command, Option
 from engram.cli import groups, shared
 
 
-def reject(args: Json) -> None:
-    answer = shared.do("reject", shared.target_params(args) | {"why": args["why"]})
+def reject(args: Args) -> None:
+    answer = shared.do(shared.targeted(Reject(why=args.text("why")), args))
     shared.output(args, answer, shared.outcome)
 
 

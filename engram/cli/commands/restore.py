@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from buffer.cli.command import Command
-from buffer.wire import Json
+from buffer.api.erasing import Restore
+from buffer.cli.command import Args, Command
 from engram.cli import bulk, groups, shared
 
 
-def restore(args: Json) -> None:
-    if not bulk.is_wanted(args):
-        shared.output(args, shared.do("restore", shared.target_params(args)), bulk.outcome)
-    elif answer := bulk.change(args, "restore", "Restore {}?"):
-        shared.output(args, answer, bulk.outcome)
+def restore(args: Args) -> None:
+    if bulk.is_wanted(args):
+        bulk.change(args, "restore", "Restore {}?")
+    else:
+        shared.output(args, shared.do(shared.targeted(Restore(), args)), bulk.outcome)
 
 
 COMMAND = Command(

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from buffer import pauses
-from buffer.cli.command import JSON, Command
+from buffer.cli.command import JSON, Args, Command
 from buffer.home import Home
-from buffer.wire import Json
 from engram.cli import groups, shared
 
 
-def resume(args: Json) -> None:
+def resume(args: Args) -> None:
     home = Home()
     said = "automatic capture has resumed" if pauses.resume(home) else "capture was not paused"
-    shared.output(args, pauses.summary(home), lambda _: said)
+    shared.output(args, pauses.summary(home), said)
 
 
 COMMAND = Command(

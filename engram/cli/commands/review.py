@@ -3,36 +3,30 @@
 from __future__ import annotations
 
 from buffer import caller
-from buffer.cli.command import JSON, Command, Option
-from buffer.cli.terminal import one_line, warn
-from buffer.wire import Json
+from buffer.api.review import Review, Waiting
+from buffer.cli.command import JSON, Args, Command, Option
+from buffer.cli.terminal import one_line
 from engram.cli import groups, render, shared
 
 
-def review(args: Json) -> None:
-    params = {name: args[name] for name in ("kind", "agent")}
-    params["project"] = args["project"] and shared.absolute_project(args["project"])
-    if caller.is_person() and not (args["json"] or args["list"] or args["limit"]):
+def review(args: Args) -> None:
+    request = shared.filtered(Review(), args)
+    if caller.is_person() and not any(map(args.has, ("json", "list", "limit"))):
         from engram.cli.review_walk import walk
 
-        walk(params)
+        walk(request)
         return
-    answer = shared.do("review", params | {"limit": args["limit"], "similar": bool(args["json"])})
-    shared.output(args, answer, _as_text)
-    if not args["json"]:
-        warn(f"{answer['total']:,} waiting. A person rules on them in `engram review`.")
-
-
-def _as_text(answer: Json) -> str:
-    """The reason, and then a memory's line with the id to rule on."""
-    return "\n".join(
-        one_line(item["reason"]) + "\t" + render.line(item["memory"] | _proposer(item))
-        for item in answer["items"]
+    answer = shared.do(
+        request.but(limit=args.number("limit", Review.limit), similar=args.has("json"))
     )
+    waiting = f"{answer['total']:,} waiting. A person rules on them in `engram review`."
+    shared.output(args, answer, "\n".join(map(_line, answer["items"])), waiting)
 
 
-def _proposer(item: Json) -> Json:
-    return {"id": item["id"], "agent": item["agent"] or caller.UNKNOWN}
+def _line(item: Waiting) -> str:
+    """The reason, and then a memory's line with the id to rule on."""
+    proposed = item["memory"] | {"id": item["id"], "agent": item["agent"] or caller.UNKNOWN}
+    return f"{one_line(item['reason'])}\t{render.line(proposed)}"
 
 
 COMMAND = Command(
@@ -41,7 +35,7 @@ COMMAND = Command(
     options=[
         Option("--list", "only list the queue, as it does when piped"),
         Option("-n --limit N", "list this many (default 10, at most 100)"),
-        *(option for option in shared.FILTERS if option.name in ("project", "kind", "agent")),
+        *(option for name, option in shared.FILTERS.items() if name in Review.fields),
         JSON,
     ],
     example="engram review\nengram review --project shop --list",

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from buffer.cli.command import Command
+from buffer.cli.command import Args, Command
 from buffer.home import Home
-from buffer.wire import Json
 from engram.cli import groups
 
 
-def run(args: Json) -> int:
+def run(args: Args) -> int:
     from emitters.shell.run import run_and_record
 
-    return run_and_record(Home(), args["words"])
+    return run_and_record(Home(), args.words)
 
 
 COMMAND = Command(

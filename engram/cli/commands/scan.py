@@ -5,19 +5,18 @@ from __future__ import annotations
 import os
 
 from buffer import launch, spool
-from buffer.cli.command import JSON, Command, Option
+from buffer.cli.command import JSON, Args, Command, Option
 from buffer.cli.terminal import warn
 from buffer.errors import Unavailable, UsageError
 from buffer.home import Home
-from buffer.wire import Json
 from engram.cli import groups, scan_text, shared
 from engram.cli.progress import progress_line
 from scanners import schedule, sources
 
 
-def scan(args: Json) -> int:
-    home, names, dry_run = Home(), sources.named(args["words"]), bool(args["dry_run"])
-    if args["off"]:
+def scan(args: Args) -> int:
+    home, names, dry_run = Home(), sources.named(args.words), args.has("dry_run")
+    if args.has("off"):
         return _turn_off(home, names, args)
     from scanners.machine import VARIABLES
     from scanners.scan import scan
@@ -37,7 +36,7 @@ def scan(args: Json) -> int:
             progress=scan_text.shown_on(progress),
             folder=os.getcwd(),
             dry_run=dry_run,
-            again=bool(args["again"]),
+            again=args.has("again"),
         )
     if dry_run:
         return scan_text.output(args, reports, dry_run=True, note="A dry run: nothing was stored.")
@@ -48,13 +47,13 @@ def scan(args: Json) -> int:
     return scan_text.output(args, reports, scheduled=scheduled, note=None if was_on else note)
 
 
-def _turn_off(home: Home, names: list[str], args: Json) -> int:
-    if args["dry_run"] or args["again"]:
+def _turn_off(home: Home, names: list[str], args: Args) -> int:
+    if args.has("dry_run") or args.has("again"):
         raise UsageError("--off scans nothing, so it takes neither --dry-run nor --again")
     schedule.turn_off(home, names)
     left = list(schedule.read(home))
     text = f"still scheduled: {', '.join(left)}" if left else "scheduled scans are off"
-    shared.output(args, {"scheduled": left}, lambda _: text)
+    shared.output(args, {"scheduled": left}, text)
     return 0
 
 

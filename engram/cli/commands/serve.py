@@ -4,23 +4,22 @@ from __future__ import annotations
 
 import os
 
-from buffer.cli.command import Command, Option
+from buffer.cli.command import Args, Command, Option
 from buffer.home import Home
-from buffer.wire import Json
 from engram.cli import groups
 from engram.daemon import process
 
 
-def serve(args: Json) -> None:
+def serve(args: Args) -> None:
     home = Home()
-    if args["replace"]:
-        if args["listen"]:
+    if args.has("replace"):
+        if args.text("listen"):
             from engram.daemon.network import host_and_port
 
-            host_and_port(args["listen"])  # a typing mistake must not stop the running daemon
+            host_and_port(args.text("listen"))  # a typing mistake must not stop the running daemon
         process.stop(home)
     try:
-        process.run(home, listen=args["listen"], host_names=args["allow_host"])
+        process.run(home, listen=args.text("listen") or None, host_names=args.texts("allow_host"))
     except process.AlreadyRunning as error:
         raise process.AlreadyRunning(f"{error}; add --replace to take its place") from error
     from engram.daemon.upgrade import is_reinstalled

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from buffer.cli.command import Command
-from buffer.wire import Json
+from buffer.cli.command import Args, Command
 from emitters.shell.scripts import hook_script
 from engram.cli import groups
 
 
-def shell_init(args: Json) -> None:
-    print(hook_script(args["words"][0].strip().lower()), end="")
+def shell_init(args: Args) -> None:
+    print(hook_script(args.words[0].strip().lower()), end="")
 
 
 COMMAND = Command(

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from buffer.cli.command import Command, Option
-from buffer.wire import Json
+from buffer.api.reading import Show, Shown
+from buffer.cli.command import Args, Command, Option
 from engram.cli import groups, render, shared
 
 
-def show(args: Json) -> None:
-    answer = shared.ask("show", shared.target_params(args) | {"around": args["around"]})
+def show(args: Args) -> None:
+    answer = shared.read(shared.targeted(Show(around=args.has("around")), args))
     shared.output(args, answer, _as_text)
 
 
-def _as_text(memory: Json) -> str:
-    before, after = (render.memories(memory.get(side, [])) for side in ("before", "after"))
+def _as_text(memory: Shown) -> str:
+    before, after = map(render.memories, (memory.get("before", []), memory.get("after", [])))
     return "\n\n".join(filter(None, [before, render.card(memory), after]))
 
 

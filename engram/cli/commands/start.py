@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from buffer.cli.command import JSON, Command
-from buffer.wire import Json
+from buffer.api.upkeep import Ping
+from buffer.cli.command import JSON, Args, Command
 from engram.cli import groups, shared
 
 
-def start(args: Json) -> None:
-    shared.output(args, shared.do("ping"), lambda daemon: f"running (pid {daemon['pid']})")
+def start(args: Args) -> None:
+    shared.output(args, shared.do(Ping()), lambda daemon: f"running (pid {daemon['pid']})")
 
 
 COMMAND = Command(

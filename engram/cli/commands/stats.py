@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-from buffer.cli.command import JSON, Command
+from buffer.api.reading import Counts, Stats
+from buffer.cli.command import JSON, Args, Command
 from buffer.cli.terminal import one_line
 from buffer.phrases import plural
-from buffer.wire import Json
 from engram.cli import groups, shared
 
 _MOST_LABELS = 12
 
 
-def stats(args: Json) -> None:
-    shared.output(args, shared.ask("stats", {}), _as_text)
+def stats(args: Args) -> None:
+    shared.output(args, shared.read(Stats()), _as_text)
 
 
-def _as_text(answer: Json) -> str:
+def _as_text(answer: Counts) -> str:
     sizes = ", ".join(f"{name} {size / 1e6:.1f} MB" for name, size in answer["bytes"].items())
     memories, events = plural(answer["memories"], "memory"), plural(answer["events"], "event")
     lines = [f"{memories} from {events} ({sizes})"]
-    for name, counts in answer.items():
-        if name.startswith("by_") and counts:
+    for name in ("by_kind", "by_project", "by_agent", "by_source", "by_trust"):
+        if counts := answer[name]:
             parts = [f"{label} {count:,}" for label, count in counts.items()]
             more = ", …" if len(parts) > _MOST_LABELS else ""
             lines.append(f"{name[3:]:9}{one_line(', '.join(parts[:_MOST_LABELS]))}{more}")

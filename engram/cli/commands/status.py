@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from buffer.cli.command import JSON, Command
+from buffer.cli.command import JSON, Args, Command
 from buffer.home import Home
-from buffer.wire import Json
 from engram import connection
 from engram.cli import groups, shared
 from engram.cli.status_text import status_text
 
 
-def status(args: Json) -> None:
+def status(args: Args) -> None:
     shared.output(args, connection.status(Home()), status_text)
 
 

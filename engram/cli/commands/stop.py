@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from buffer.cli.command import JSON, Command
+from buffer.cli.command import JSON, Args, Command
 from buffer.home import Home
-from buffer.wire import Json
 from engram.cli import groups, shared
 from engram.daemon import process
 
 
-def stop(args: Json) -> None:
+def stop(args: Args) -> None:
     status = "stopped" if process.stop(Home()) else "not running"
-    shared.output(args, {"running": False, "status": status}, lambda _: status)
+    shared.output(args, {"running": False, "status": status}, status)
 
 
 COMMAND = Command(

@@ -5,34 +5,34 @@ from __future__ import annotations
 import sys
 
 from buffer import client, wire
-from buffer.cli.command import JSON, Command, Option
+from buffer.api.upkeep import Ping
+from buffer.cli.command import JSON, Args, Command, Option
 from buffer.cli.terminal import one_line, print_json
 from buffer.errors import Unavailable
 from buffer.home import Home
 from buffer.phrases import local_time
-from buffer.wire import Json
+from buffer.records import Event
 from engram.cli import groups, shared
-from engram.recall.params import whole_number
 
 
-def tail(args: Json) -> None:
-    last = whole_number(args, "limit", 10, 0, 10**9)
-    shared.do("ping")
+def tail(args: Args) -> None:
+    last = args.number("limit", 10)
+    shared.do(Ping())
     unfinished = b""
-    path = f"/v1/events?last={last}&follow={int(bool(args['follow']))}"
+    path = f"/v1/events?last={last}&follow={int(bool(args.text('follow')))}"
     for piece in client.stream(Home(), "GET", path):
         *lines, unfinished = (unfinished + piece).split(b"\n")
         for event in map(wire.loads, lines):
-            if args["json"]:
+            if args.has("json"):
                 print_json(event)
             else:
                 print(_as_text(event))
         sys.stdout.flush()
-    if args["follow"] or unfinished:
+    if args.has("follow") or unfinished:
         raise Unavailable("the daemon stopped")
 
 
-def _as_text(event: Json) -> str:
+def _as_text(event: Event) -> str:
     body = event["body"]
     subject = body.get("text") or " ".join(
         body.get("refs") or [t[:8] for t in body.get("targets", ())]

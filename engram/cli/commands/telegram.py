@@ -5,24 +5,23 @@ from __future__ import annotations
 import sys
 
 from buffer import caller
-from buffer.cli.command import JSON, Command, Option
+from buffer.cli.command import JSON, Args, Command, Option
 from buffer.cli.terminal import one_line, print_json
 from buffer.errors import Forbidden, Refused, UsageError
 from buffer.home import Home
-from buffer.wire import Json
 from engram.cli import groups, shared
 
 _LONGEST_TOKEN = 1024
 
 
-def run(args: Json) -> None:
+def run(args: Args) -> None:
     from emitters.telegram import api, bot
 
-    api.start_logging(verbose=bool(args["verbose"]))
+    api.start_logging(verbose=args.has("verbose"))
     bot.run(Home())
 
 
-def setup(args: Json) -> None:
+def setup(args: Args) -> None:
     _refuse_agents()
     from emitters.telegram import api, pairing, settings, setup
 
@@ -31,47 +30,47 @@ def setup(args: Json) -> None:
     typed = _typed_token(may_keep=settings.is_set_up(home))
     keep = not typed.strip() and settings.is_set_up(home)
     token = settings.token(home) if keep else settings.parse_token(typed)
-    code = setup.accept_token(home, token, pair_again=bool(args["pair"]))
+    code = setup.accept_token(home, token, pair_again=args.has("pair"))
     bot = settings.load(home).bot
     link = code and f"https://t.me/{bot}?start={code}"
-    if args["json"]:
+    if args.has("json"):
         print_json({"bot": bot, "code": code, "link": link})
     elif code:
         print(f"Within {pairing.CODE_SECONDS // 60} minutes, open {one_line(str(link))}")
         print(f"or send this to @{one_line(bot)}:\n\n  /start {code}\n")
     sys.stdout.flush()
-    if code and args["no_wait"]:
+    if code and args.has("no_wait"):
         return
     if code:
         setup.wait_for_owner(home)
-    if not args["json"]:
+    if not args.has("json"):
         print(one_line(f"@{bot} is paired with {settings.load(home).owner_name}."))
         print("`engram telegram` runs it, and `engram install --service` keeps it running.")
 
 
-def allow(args: Json) -> None:
+def allow(args: Args) -> None:
     _refuse_agents()
     from emitters.telegram import settings, state
 
     home = Home()
     with settings.changing(home) as changed:
         strangers = state.load(home).strangers
-        who = _id_of(args["words"][0], strangers | changed.allowed)
-        if settings.is_group(who) and not (args["project"] or who in changed.projects):
+        who = _id_of(args.words[0], strangers | changed.allowed)
+        if settings.is_group(who) and not (args.text("project") or who in changed.projects):
             raise UsageError("a group sees one project only; name it with --project")
-        changed.allow(who, strangers.get(who, ""), args["project"])
+        changed.allow(who, strangers.get(who, ""), args.text("project") or None)
     list_access(args)
 
 
-def deny(args: Json) -> None:
+def deny(args: Args) -> None:
     from emitters.telegram import settings
 
     with settings.changing(Home()) as changed:
-        changed.deny(_id_of(args["words"][0], changed.allowed))
+        changed.deny(_id_of(args.words[0], changed.allowed))
     list_access(args)
 
 
-def remove(args: Json) -> None:
+def remove(args: Args) -> None:
     from emitters.telegram import settings
 
     if not settings.is_set_up(Home()):
@@ -81,13 +80,13 @@ def remove(args: Json) -> None:
     print("Telegram honours the token until you revoke it with @BotFather.")
 
 
-def list_access(args: Json) -> None:
+def list_access(args: Args) -> None:
     from emitters.telegram import settings, state
 
     home = Home()
     chosen = settings.load(home)
     owner = {chosen.owner: chosen.owner_name} if chosen.owner else {}
-    listed: dict[str, Json] = {}
+    listed: dict[str, dict[str, object]] = {}
     for access, names in (
         ("owner", owner),
         ("allowed", chosen.allowed),
@@ -97,12 +96,11 @@ def list_access(args: Json) -> None:
             entry = {"id": int(who), "access": access, "name": name}
             listed.setdefault(who, entry | {"project": chosen.projects.get(who)})
 
-    def as_text(answer: Json) -> str:
-        rows = ([str(value or "-") for value in chat.values()] for chat in answer["chats"])
-        return "\n".join("\t".join(map(one_line, row)) for row in rows)
-
+    rows = (
+        "\t".join(one_line(str(each or "-")) for each in chat.values()) for chat in listed.values()
+    )
     notices = [] if settings.is_set_up(home) else [settings.NOT_SET_UP]
-    shared.output(args, {"chats": list(listed.values()), "notices": notices}, as_text)
+    shared.output(args, {"chats": list(listed.values()), "notices": notices}, "\n".join(rows))
 
 
 def _refuse_agents() -> None:
@@ -116,7 +114,7 @@ def _typed_token(*, may_keep: bool) -> str:
         return sys.stdin.buffer.read(_LONGEST_TOKEN).decode(errors="replace")
     from getpass import getpass
 
-    return getpass(f"Token from @BotFather{' (Enter keeps the present one)' * may_keep}: ")
+    return getpass(f"Token from @BotFather{' (Enter keeps the present one)' if may_keep else ''}: ")
 
 
 def _id_of(typed: str, names: dict[str, str]) -> str:

@@ -2,37 +2,36 @@
 
 from __future__ import annotations
 
-from buffer.cli.command import JSON, Command, Option
+from buffer.cli.command import JSON, Args, Command, Option
 from buffer.home import Home
-from buffer.wire import Json
 from engram.cli import groups, shared
 
 
-def create(args: Json) -> None:
+def create(args: Args) -> None:
     from engram.net import tokens
 
-    made = tokens.create(Home(), args["words"][0], read_only=bool(args["read_only"]))
-    note = {"note": "Copy it now: only its hash is kept."}
-    shared.output(args, made | note, lambda token: token["token"])
+    made = tokens.create(Home(), args.words[0], read_only=args.has("read_only"))
+    note = "Copy it now: only its hash is kept."
+    shared.output(args, {**made, "note": note}, made["token"])
 
 
-def list_tokens(args: Json) -> None:
+def list_tokens(args: Args) -> None:
     from engram.net import tokens
 
-    def line(token: Json) -> str:
-        access = "read-only" if token["read_only"] else "read-write"
-        return f"{token['name']}\t{access}\t{token['created'][:10]}"
+    listed = tokens.listed(Home())
+    lines = [
+        f"{each['name']}\tread-{'only' if each['read_only'] else 'write'}\t{each['created'][:10]}"
+        for each in listed
+    ]
+    shared.output(args, {"tokens": listed}, "\n".join(lines))
 
-    answer = {"tokens": tokens.listed(Home())}
-    shared.output(args, answer, lambda _: "\n".join(map(line, answer["tokens"])))
 
-
-def revoke(args: Json) -> None:
+def revoke(args: Args) -> None:
     from engram.net import tokens
 
-    (name,) = args["words"]
+    (name,) = args.words
     tokens.revoke(Home(), name)
-    shared.output(args, {"name": name, "status": "revoked"}, lambda _: f"revoked {name}")
+    shared.output(args, {"name": name, "status": "revoked"}, f"revoked {name}")
 
 
 COMMAND = Command(

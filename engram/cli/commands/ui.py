@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from buffer.cli.command import JSON, Command, Option
+from buffer.api.page import ClosePage, OpenPage
+from buffer.cli.command import JSON, Args, Command, Option
 from buffer.cli.terminal import warn
-from buffer.wire import Json
 from engram.cli import groups, shared
 
 _READ_ONLY = (
@@ -13,17 +13,14 @@ _READ_ONLY = (
 )
 
 
-def ui(args: Json) -> None:
-    if args["close"]:
-        shared.output(args, shared.do("ui-close"), lambda answer: answer["status"])
+def ui(args: Args) -> None:
+    if args.has("close"):
+        shared.output(args, shared.do(ClosePage()), lambda answer: answer["status"])
         return
-    for_browser = not (args["json"] or args["no_browser"])
-    link = shared.do("ui", {"port": args["port"], "file": for_browser})
-    shared.output(args, link, lambda _: link["url"])
-    if args["json"]:
-        return
-    minutes = link["expires_in"] // 60
-    warn(f"The link works once, within {minutes} minutes." + _READ_ONLY * link["read_only"])
+    for_browser = not (args.has("json") or args.has("no_browser"))
+    link = shared.do(OpenPage(port=args.number("port", OpenPage.port), file=for_browser))
+    once = f"The link works once, within {link['expires_in'] // 60} minutes."
+    shared.output(args, link, link["url"], once + _READ_ONLY if link["read_only"] else once)
     if "file" in link:
         import webbrowser
         from pathlib import Path

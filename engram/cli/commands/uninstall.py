@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from buffer.cli.command import JSON, Command, Option
+from buffer.cli.command import JSON, Args, Command, Option
 from buffer.home import Home
-from buffer.wire import Json
 from engram.cli import groups, setup_text
 
 
-def uninstall(args: Json) -> int:
+def uninstall(args: Args) -> int:
     from engram.agents import setup
 
-    home, mode = Home(), "dry-run" if args["dry_run"] else "write"
-    extras = {name: bool(args[name]) for name in ("shell", "service")}
-    outcome = setup.uninstall(home, args["words"], **extras, mode=mode)
+    home, mode = Home(), "dry-run" if args.has("dry_run") else "write"
+    extras = {name: args.has(name) for name in ("shell", "service")}
+    outcome = setup.uninstall(home, args.words, **extras, mode=mode)
     return setup_text.report(args, outcome, "removed", [f"Your memories stay in {home.root}."])
 
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 
-from buffer.cli.command import JSON, Command, Option
-from buffer.cli.terminal import one_line, printable, warn
+from buffer.api.status import MirrorState, VaultState
+from buffer.api.vault import AddVault, ListVaults, RemoveVault, StartMirror, StopMirror
+from buffer.cli.command import JSON, Args, Command, Option
+from buffer.cli.terminal import one_line, printable
 from buffer.errors import UsageError
 from buffer.observation import utf8_size
 from buffer.phrases import plural
-from buffer.wire import Json
 from engram.cli import groups, shared
 
 
@@ -21,47 +22,43 @@ def absolute_folder(typed: str) -> str:
     return path
 
 
-def _on_folder(operation: str, args: Json) -> Json:
-    answer = shared.do(operation, {"path": absolute_folder(args["words"][0])}, timeout=None)
-    for fault in () if args["json"] else answer.get("faults", ()):
-        warn(fault)
-    return answer
+def _report(args: Args, folder: VaultState | MirrorState, size: str) -> None:
+    text = printable(f"{size} in {folder['path']}")
+    shared.output(args, folder, text, "\n".join(folder["faults"]))
 
 
-def add(args: Json) -> None:
-    vault = _on_folder("add-vault", args)
-    text = f"{plural(vault['notes'], 'note')} in {vault['path']}"
-    shared.output(args, vault, lambda _: printable(text))
+def add(args: Args) -> None:
+    vault = shared.do(AddVault(path=absolute_folder(args.words[0])), timeout=None)
+    _report(args, vault, plural(vault["notes"], "note"))
 
 
-def remove(args: Json) -> None:
-    vault = _on_folder("remove-vault", args)
-    shared.output(args, vault, lambda _: printable(f"removed {vault['path']} from search"))
+def remove(args: Args) -> None:
+    vault = shared.do(RemoveVault(path=absolute_folder(args.words[0])), timeout=None)
+    shared.output(args, vault, printable(f"removed {vault['path']} from search"))
 
 
-def list_folders(args: Json) -> None:
-    def line(role: str, folder: Json, unit: str) -> str:
+def list_folders(args: Args) -> None:
+    def line(role: str, folder: VaultState | MirrorState, size: str) -> str:
         state = "missing" if folder["missing"] else "faults" if folder["faults"] else "ok"
-        return f"{role}\t{one_line(folder['path'])}\t{plural(folder[f'{unit}s'], unit)}\t{state}"
+        return f"{role}\t{one_line(folder['path'])}\t{size}\t{state}"
 
-    answer = shared.do("vaults", timeout=None)
-    lines = [line("vault", vault, "note") for vault in answer["vaults"]]
-    lines += [line("mirror", answer["mirror"], "file")] if answer["mirror"] else []
-    shared.output(args, answer, lambda _: "\n".join(lines))
-    if not lines and not args["json"]:
-        warn("There is no vault yet; `engram vault add DIR` names one.")
+    answer = shared.do(ListVaults(), timeout=None)
+    lines = [line("vault", vault, plural(vault["notes"], "note")) for vault in answer["vaults"]]
+    if mirrored := answer["mirror"]:
+        lines.append(line("mirror", mirrored, plural(mirrored["files"], "file")))
+    nothing = "There is no vault yet; `engram vault add DIR` names one."
+    shared.output(args, answer, "\n".join(lines), "" if lines else nothing)
 
 
-def mirror(args: Json) -> None:
-    if bool(args["words"]) == bool(args["off"]):
+def mirror(args: Args) -> None:
+    if bool(args.words) == args.has("off"):
         raise UsageError("give a folder, or --off")
-    if args["off"]:
-        answer = shared.do("stop-mirror", timeout=None)
-        text = f"stopped mirroring to {answer['path']}"
+    if args.has("off"):
+        stopped = shared.do(StopMirror(), timeout=None)
+        shared.output(args, stopped, printable(f"stopped mirroring to {stopped['path']}"))
     else:
-        answer = _on_folder("start-mirror", args)
-        text = f"{plural(answer['files'], 'file')} in {answer['path']}"
-    shared.output(args, answer, lambda _: printable(text))
+        started = shared.do(StartMirror(path=absolute_folder(args.words[0])), timeout=None)
+        _report(args, started, plural(started["files"], "file"))
 
 
 COMMAND = Command(
