@@ -28,7 +28,7 @@ from scanners import wording
 from scanners.delivery import STORED, Delivery, NotSaved
 from scanners.exchanges import Digest
 from scanners.keys import fingerprint
-from scanners.ledger import BARRED, Ledger
+from scanners.ledger import KEPT_OUT, Ledger
 from scanners.reach import reached
 from scanners.records import EXCLUDED, INJECTED, MISSHAPEN, UNKNOWN, Cursor, Item, Skip, Unit
 from scanners.report import ALREADY_STORED, Report
@@ -97,19 +97,16 @@ class Intake:
         except Unavailable:  # the next scan asks again
             told = None
         told = told or {"folders": [], "remotes": []}
-        folders = list(filter(os.path.isdir, [*told["folders"], *self._met()]))
+        folders = list(filter(os.path.isdir, [*told["folders"], *self.ledger.folders()]))
         places = filter(None, map(self.place_of, folders))
         if missing := set(told["remotes"]) - {place["ref"] for place in places}:
-            patterns = {(os.path.dirname(folder), "*/.git") for folder in self._met()}
+            patterns = {(os.path.dirname(folder), "*/.git") for folder in self.ledger.folders()}
             patterns |= {(folder, each) for folder in near for each in ("*/.git", "*/*/.git")}
             for root, pattern in patterns:
                 for found in glob.iglob(os.path.join(glob.escape(root), pattern)):
                     if (place := place_of(os.path.dirname(found))) and place["ref"] in missing:
                         self.place_of(os.path.dirname(found))
-        return self._met()
-
-    def _met(self) -> list[str]:
-        return [path for (path,) in self.ledger.rows("SELECT path FROM folders")]
+        return self.ledger.folders()
 
     def _read(self, report: Report, unit: Unit, *, nested: bool = False) -> bool:
         """Whether all of it was read, so that its cursor moved."""
@@ -191,7 +188,7 @@ class Intake:
                 held = []
             held.append(record)
             if record.fields["thread"] != placed and self._reaches(record, self._ignored_folders):
-                self.ledger.put("sent", chat, EXCLUDED.reason, BARRED, None, None)
+                self.ledger.put("sent", chat, EXCLUDED.reason, KEPT_OUT, None, None)
         yield from held
 
     def _unplaced_chat(self, item: Item) -> str | None:
@@ -208,13 +205,17 @@ class Intake:
         content = [fields["text"], fields["data"] | {"pointer": None}, item.span and item.span[0]]
         checksum = zlib.crc32(ascii(content).encode())
         sent = self.ledger.sent(key)
-        if sent and sent.worth == BARRED and not (self._importing and sent.unit == _PERHAPS_PAUSED):
+        if (
+            sent
+            and sent.worth == KEPT_OUT
+            and not (self._importing and sent.unit == _PERHAPS_PAUSED)
+        ):
             return sent.unit
         if sent and sent.outweighs(name, item.worth, checksum):
             return ALREADY_STORED
         if reason := self._exclusion(item, unit):
             # Another store, or a later reading, may know neither its time nor its folder.
-            self.ledger.put("sent", key, reason, BARRED, None, None)
+            self.ledger.put("sent", key, reason, KEPT_OUT, None, None)
             return reason
         at = item.span[0] if item.span else (sent and sent.at) or unit.modified
         try:

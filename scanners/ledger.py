@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from typing import Any, NamedTuple
@@ -16,7 +17,7 @@ from buffer.home import Home
 from scanners.database import Database
 
 LEDGER_VERSION = 1
-BARRED = 1 << 62
+KEPT_OUT = 1 << 62  # the worth of what must never be sent
 _WITH_PATHS = {"cursors": "unit", "folders": "path", "documents": "thread"}  # and their keys
 _SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS cursors (
@@ -67,10 +68,22 @@ class Ledger(Database):
         found = self.rows("SELECT unit, worth, checksum, at FROM sent WHERE key = ?", key)
         return Sent(*found[0]) if found else None
 
+    def folders(self) -> list[str]:
+        """The repositories that scans have met."""
+        return [path for (path,) in self.rows("SELECT path FROM folders")]
+
+    def drop_mentions(self, mention: re.Pattern[str]) -> None:
+        for table, key in _WITH_PATHS.items():
+            for row in self.rows(f"SELECT * FROM {table}"):
+                texts = (each.decode() if isinstance(each, bytes) else each for each in row)
+                if any(isinstance(each, str) and mention.search(each) for each in texts):
+                    self.rows(f"DELETE FROM {table} WHERE {key} = ?", row[0])
+        self.rows("COMMIT; VACUUM; PRAGMA wal_checkpoint(TRUNCATE); BEGIN")
+
     def start_over(self) -> None:
         """Have everything read and sent again. The times given to memories are kept."""
         self.rows("DELETE FROM cursors")
-        self.rows("DELETE FROM sent WHERE worth = ?", BARRED)
+        self.rows("DELETE FROM sent WHERE worth = ?", KEPT_OUT)
         self.rows("UPDATE sent SET checksum = NULL")
         self.rows("DELETE FROM marks")
 

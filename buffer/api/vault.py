@@ -36,12 +36,12 @@ class RemoveVault(Request[Dropped]):
     path: str
 
 
-class Folders(TypedDict):
+class Followed(TypedDict):
     vaults: list[VaultState]
     mirror: MirrorState | None
 
 
-class ListVaults(Request[Folders]):
+class ListVaults(Request[Followed]):
     """The vaults and the mirror, brought up to date."""
 
     route = "vaults"

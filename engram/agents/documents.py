@@ -37,7 +37,7 @@ class Document:
             text = (self._found or b"").decode()
         except UnicodeDecodeError as error:
             raise Refused("it is not UTF-8") from error
-        self._bom = _BOM * text.startswith(_BOM)
+        self._bom = _BOM if text.startswith(_BOM) else ""
         self._line_end = "\r\n" if 0 < text.count("\n") == text.count("\r\n") else "\n"
         plain = text.removeprefix(_BOM).replace(self._line_end, "\n")
         self.text = self._original = None if self._found is None else plain

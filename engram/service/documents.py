@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from typing import TYPE_CHECKING
 
+from buffer.api.scanning import Sections
 from buffer.caller import EVIDENCE
 from buffer.events import key_id, new_event
-from buffer.wire import Json
+from buffer.records import Body, Draft, Event
+from engram.index import captured
 from engram.service.storing import store
-from engram.store import sqlite
 from engram.store.lineage import CURRENT, FORGOTTEN, Lineage, fold
-from engram.store.log import listed
 from engram.store.promotions import ENGRAM
 
 if TYPE_CHECKING:
@@ -19,12 +19,12 @@ if TYPE_CHECKING:
 
 _DRAFTS_A_COMMIT = 200
 # Unlike what a person forgot, a retired section comes back when its file has it again.
-_RETIRED = {"trust": EVIDENCE, "retired": True}
+_RETIRED: Body = {"trust": EVIDENCE, "retired": True}
 
 
 async def replace_documents(
-    service: Service, by_thread: dict[str, list[Json]], agent: str = ENGRAM
-) -> Json:
+    service: Service, by_thread: dict[str, list[Draft]], agent: str = ENGRAM
+) -> Sections:
     """Make each thread hold just these drafts, which have global keys. An empty list empties it.
 
     Counts the sections `stored`, `duplicate` and `retired`. It can be run again after a crash.
@@ -32,15 +32,7 @@ async def replace_documents(
     drafts = [each for sections in by_thread.values() for each in sections]
     wanted = {key_id(None, each["body"]["key"]) for each in drafts}
     await service.indexer.worker.finish()
-    held = await service.indexer.read(
-        lambda reader: sqlite.rows(
-            reader.db,
-            "SELECT document ->> 'memory', state FROM versions JOIN documents USING (seq) "
-            f"WHERE thread {sqlite.IN_LIST} AND thread != '' AND +kind = 'document' "
-            f"AND state IN ('{CURRENT}', '{FORGOTTEN}')",
-            listed(list(by_thread)),
-        )
-    )
+    held = await service.indexer.read(lambda reader: captured.sections(reader.db, by_thread))
     changing = {memory for memory, state in held if (state == CURRENT) != (memory in wanted)}
     async with service.writer.exclusive() as appender:
         changes = [
@@ -55,20 +47,20 @@ async def replace_documents(
         if changes:
             await appender.append(changes)
     retired = sum(change["type"] == "forgotten" for change in changes)
-    counts = Counter(stored=0, duplicate=0, retired=retired)
+    counts: Counter[str] = Counter()
     for start in range(0, len(drafts), _DRAFTS_A_COMMIT):
         results = await store(service, drafts[start : start + _DRAFTS_A_COMMIT])
         counts.update(result["status"] for result in results)
-    return dict(counts)
+    return {"stored": counts["stored"], "duplicate": counts["duplicate"], "retired": retired}
 
 
-def _retire(memory: str, lineage: Lineage, agent: str) -> list[Json]:
+def _retire(memory: str, lineage: Lineage, agent: str) -> list[Event]:
     targets = [version.id for version in lineage.in_state(CURRENT) if not version.forget_proposals]
-    body = {"memory": memory, "targets": targets, "agent": agent, **_RETIRED}
+    body: Body = {"memory": memory, "targets": targets, "agent": agent, **_RETIRED}
     return [new_event("forgotten", body)] if targets else []
 
 
-def _revive(memory: str, lineage: Lineage) -> list[Json]:
+def _revive(memory: str, lineage: Lineage) -> list[Event]:
     retirements = {event["id"] for event in lineage.events if event["body"].get("retired")}
     targets = [
         event
@@ -76,5 +68,5 @@ def _revive(memory: str, lineage: Lineage) -> list[Json]:
         for event in version.forgotten_by
         if event in retirements
     ]
-    body = {"memory": memory, "targets": targets, "agent": ENGRAM, "trust": EVIDENCE}
+    body: Body = {"memory": memory, "targets": targets, "agent": ENGRAM, "trust": EVIDENCE}
     return [new_event("restored", body)] if targets else []

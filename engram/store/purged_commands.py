@@ -15,7 +15,8 @@ import apsw
 from buffer import clock
 from buffer.events import key_id, new_event
 from buffer.records import Body, Document, Event
-from engram.store import sqlite
+from engram.store import memory_ids, sqlite
+from engram.store.log import Log
 from scanners.commands import command_key
 from scanners.sources import SHELLS
 
@@ -62,6 +63,10 @@ class PurgedCommands:
     def _has_run(self, text: str, at: float) -> bool:
         seconds = range(int(at) - SAME_SECONDS, int(at) + SAME_SECONDS + 1)
         return any(_run_key(checksum(text), second) in self._since for second in seconds)
+
+
+async def any_purged(log: Log) -> bool:
+    return bool(await memory_ids.starting_with(log, _MARK))
 
 
 def command_tombstone(keys: Iterable[str]) -> Event:

@@ -44,7 +44,7 @@ def recognised(file: IO[bytes]) -> tuple[str, Iterator[Record]] | None:
     import ijson
 
     head = file.read(gemini.PAGE_HEAD)
-    start = len(codecs.BOM_UTF8) * head.startswith(codecs.BOM_UTF8)
+    start = len(codecs.BOM_UTF8) if head.startswith(codecs.BOM_UTF8) else 0
     file.seek(start)
     if gemini.is_page(head):
         return "gemini", gemini.page(file)

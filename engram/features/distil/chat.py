@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 import aiohttp
 
 from buffer.errors import EngramError, Refused, Unavailable
-from buffer.wire import Json
+from engram.features.distil import prompt
 from engram.features.distil.quality import breaks_off
 from engram.features.distil.settings import Settings
 from engram.local_server import checked_model, json_in, reason_in
@@ -29,19 +31,19 @@ class Unfinished(PromptFailed):
     tries = len(_REPLY_TOKENS)
 
 
-async def complete(settings: Settings, messages: list[Json], schema: Json, failures: int) -> str:
+async def complete(settings: Settings, exchanges: list[str], failures: int) -> str:
     status, shown = await _post(settings, "/api/show", {"model": settings.model})
     thinks = "thinking" in str(checked_model(settings.model, status, shown).get("capabilities"))
     tokens = _REPLY_TOKENS[min(failures, len(_REPLY_TOKENS) - 1)]
     request = {
         "model": settings.model,
-        "messages": messages,
+        "messages": prompt.messages(exchanges),
         "temperature": 0,
         "max_tokens": tokens,
         "stream": False,
         "response_format": {
             "type": "json_schema",
-            "json_schema": {"name": "notes", "strict": True, "schema": schema},
+            "json_schema": {"name": "notes", "strict": True, "schema": prompt.SCHEMA},
         },
     }
     at_once = {"reasoning_effort": "none"} if thinks else {}  # Ollama thinks unless told not to
@@ -64,7 +66,7 @@ async def complete(settings: Settings, messages: list[Json], schema: Json, failu
     raise Unavailable(f"{settings.url} did not answer as an OpenAI-style chat server does")
 
 
-async def _post(settings: Settings, path: str, body: Json) -> tuple[int, object]:
+async def _post(settings: Settings, path: str, body: Mapping[str, object]) -> tuple[int, object]:
     timeout = aiohttp.ClientTimeout(total=settings.timeout_seconds, connect=_CONNECT_SECONDS)
     headers = {"Authorization": f"Bearer {settings.api_key}"} if settings.api_key else {}
     content = bytearray()

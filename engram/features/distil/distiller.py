@@ -6,23 +6,22 @@ import asyncio
 import math
 import time
 from collections import Counter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from buffer import clock
 from buffer.caller import EVIDENCE
 from buffer.errors import Refused
 from buffer.events import key_id
 from buffer.observation import apply_policy, draft
-from buffer.wire import Json
+from buffer.records import Event
 from engram.features.distil import chat, prompt
 from engram.features.distil.quality import SCHEMA, Note, checked_notes
 from engram.features.distil.queue import Queue
 from engram.features.distil.settings import Settings
+from engram.index import captured
 from engram.index.words import searchable_text
-from engram.store import sqlite
+from engram.store import memory_ids
 from engram.store.lineage import CURRENT, Version, fold
-from engram.store.log import listed
-from engram.store.sqlite import IN_LIST
 from scanners.keys import fingerprint
 
 if TYPE_CHECKING:
@@ -79,22 +78,16 @@ class Distiller:
 
     async def _exchanges_touched(self, after: int, end: int) -> list[tuple[str, str, str, float]]:
         return await self._service.indexer.read(
-            lambda reader: sqlite.rows(
-                reader.db,
-                "SELECT id, project, thread, min(at, since) "
-                "FROM versions INDEXED BY versions_touched CROSS JOIN documents USING (seq) "
-                "WHERE touched > ? AND touched <= ? AND kind = 'exchange' AND state = ?",
-                *(after, end, CURRENT),
-            )
+            lambda reader: captured.exchanges_touched(reader.db, after, end)
         )
 
     async def _current(self, ids: list[str]) -> list[Version]:
         """By the log, which the index may lag."""
         log, now = self._service.log, clock.now()
-        memories = await log.rows(f"SELECT memory FROM events WHERE id {IN_LIST}", listed(ids))
+        memories = await memory_ids.of_events(log, ids)
         current = {
             version.id: version
-            for events in (await log.events_of({memory for (memory,) in memories})).values()
+            for events in (await log.events_of(memories)).values()
             for version in fold(events).in_state(CURRENT)
             if not version.expired(now)
         }
@@ -108,12 +101,12 @@ class Distiller:
         job = f"distilled:{fingerprint(*ids)}"
         if await service.log.events_of([key_id(None, f"{job}:0")]):
             return Counter()  # its notes were committed, and then the daemon died
-        output = await chat.complete(settings, prompt.messages(texts), prompt.SCHEMA, failures)
+        output = await chat.complete(settings, texts, failures)
         earlier = await self._notes_of_thread(exchanges[0].body.get("thread", ""))
 
-        def checked() -> tuple[list[Json], Counter[str]]:
+        def checked() -> tuple[list[Event], Counter[str]]:
             notes, counts = checked_notes(output, texts, earlier)
-            events: list[Json] = []
+            events: list[Event] = []
             for note in notes:
                 sources = [exchanges[at].event for at in note.sources]
                 try:
@@ -133,17 +126,11 @@ class Distiller:
     async def _notes_of_thread(self, thread: str) -> list[str]:
         """Forgotten and rejected ones too, so that they are not written again."""
         await self._service.indexer.worker.finish()
-        found = await self._service.indexer.read(
-            lambda reader: sqlite.rows(
-                reader.db,
-                "SELECT document ->> 'text' FROM versions JOIN documents USING (seq) "
-                "WHERE thread = ? AND thread != '' AND source = ?",
-                *(thread.casefold(), SOURCE),
-            )
+        return await self._service.indexer.read(
+            lambda reader: captured.texts_of_thread(reader.db, thread, SOURCE)
         )
-        return [text for (text,) in found]
 
-    def _event(self, key: str, note: Note, sources: list[Json], settings: Settings) -> Json:
+    def _event(self, key: str, note: Note, sources: list[Event], settings: Settings) -> Event:
         bodies = [source["body"] for source in sources]
         project = bodies[0].get("project")
         fields = {
@@ -163,10 +150,14 @@ class Distiller:
         event, _ = apply_policy(
             draft(fields, home, source=SOURCE, agent="distiller", trust=EVIDENCE, global_key=True)
         )
-        expires = min((body["expires"] for body in bodies if "expires" in body), default=None)
-        settled = {"memory": key_id(None, key), "project": project, "expires": expires}
-        event["body"] |= {name: value for name, value in settled.items() if value}
-        return event
+        # It is appended as it is, so what admission would settle is settled here.
+        settled = cast("Event", event)
+        settled["body"]["memory"] = key_id(None, key)
+        if project:
+            settled["body"]["project"] = project
+        if expiries := [body["expires"] for body in bodies if "expires" in body]:
+            settled["body"]["expires"] = min(expiries)
+        return settled
 
 
 def _fitting(exchanges: list[Version], characters: int) -> list[str]:

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import asyncio
+from collections import Counter
 from functools import cache
 from typing import TYPE_CHECKING
 
 from buffer.api.distil import Distil
+from buffer.api.status import DistilState, Report
 from buffer.errors import Refused
 from buffer.home import Home
 from buffer.phrases import plural
-from buffer.wire import Json
 from engram.features.distil.quality import REASONS
 from engram.features.distil.queue import Queue
 from engram.features.distil.settings import Settings, read_settings
@@ -19,8 +20,6 @@ from engram.service.registry import job, operation, problem, report
 if TYPE_CHECKING:
     from engram.features.distil.distiller import Distiller
     from engram.service.core import Service
-
-_COUNTS = ("pending", "failed", "set_aside", "unfinished", "distilled", "notes")
 
 
 @cache
@@ -46,7 +45,7 @@ async def work_through_the_queue(service: Service) -> None:
 
 
 @operation(Distil)
-async def distil_now(service: Service, request: Distil) -> Json:
+async def distil_now(service: Service, request: Distil) -> DistilState:
     """Without waiting for conversations to go quiet, or for the pause after a failure."""
     home = service.home
     if not read_settings(home):
@@ -60,12 +59,11 @@ async def distil_now(service: Service, request: Distil) -> Json:
         await service.jobs[work_through_the_queue].finish()
     finally:
         _distiller(service).hurry = False
-    state: Json = distillation_state(home)["distil"]
-    return state
+    return distillation_state(home)["distil"]
 
 
 @report
-def distillation_state(home: Home) -> Json:
+def distillation_state(home: Home) -> Report:
     try:
         settings = read_settings(home)
     except Refused as refusal:
@@ -73,15 +71,21 @@ def distillation_state(home: Home) -> Json:
         return {"problems": [problem(str(refusal), remedy)]}
     if not settings:
         return {}
-    counts = Queue(home).counts()
-    state: Json = {name: counts.get(name, 0) for name in _COUNTS}
-    dropped = {reason: counts.get(reason, 0) for reason in REASONS}
-    summary = (
-        f"{settings.model}: {plural(state['notes'], 'note')} "
-        f"from {plural(state['distilled'], 'exchange')}, "
-        f"{sum(dropped.values()):,} dropped, {plural(state['pending'], 'exchange')} waiting"
-    )
-    state |= {"model": settings.model, "dropped": dropped, "summary": summary}
+    counts = Counter(Queue(home).counts())
+    dropped = {reason: counts[reason] for reason in REASONS}
+    state: DistilState = {
+        "pending": counts["pending"],
+        "failed": counts["failed"],
+        "set_aside": counts["set_aside"],
+        "unfinished": counts["unfinished"],
+        "distilled": counts["distilled"],
+        "notes": counts["notes"],
+        "model": settings.model,
+        "dropped": dropped,
+        "summary": f"{settings.model}: {plural(counts['notes'], 'note')} "
+        f"from {plural(counts['distilled'], 'exchange')}, "
+        f"{sum(dropped.values()):,} dropped, {plural(counts['pending'], 'exchange')} waiting",
+    }
     what = f"{settings.model} failed on {plural(state['failed'], 'exchange')}"
     if state["unfinished"]:
         what += f"; replies cut off, filtered or empty so far: {state['unfinished']:,}"

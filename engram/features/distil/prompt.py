@@ -6,8 +6,6 @@ from collections.abc import Sequence
 
 import orjson
 
-from buffer.wire import Json
-
 KIND_OF_TYPE = {
     "decision": "decision",
     "root_cause": "fact",
@@ -58,7 +56,7 @@ keeping.
 Answer with JSON alone: {{"notes": [{{"type": "...", "text": "..."}}]}}"""
 
 
-def messages(exchanges: Sequence[str]) -> list[Json]:
+def messages(exchanges: Sequence[str]) -> list[dict[str, str]]:
     """As JSON, no exchange can pass for the end of the material."""
     return [
         {"role": "system", "content": _INSTRUCTIONS},

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from buffer import capture, pauses
+from buffer.api.status import Report
 from buffer.home import Home
 from buffer.phrases import local_time
-from buffer.wire import Json
 from emitters.shell.record import last_failure
 from engram.service.registry import problem, report
 
 
 @report
-def capture_status(home: Home) -> Json:
+def capture_status(home: Home) -> Report:
     capture.Exclusions(home)  # a setting that stops capture is a problem before any hook meets it
     state = pauses.summary(home)
     if state["paused"]:

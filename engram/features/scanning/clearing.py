@@ -43,13 +43,7 @@ def _clear_projects(home: Home, names: Collection[str]) -> None:
     with ledger.opened(home, dry_run=False, on_wait=lambda: None) as notes:
         roots = [
             root
-            for (root,) in notes.rows("SELECT path FROM folders")
-            if any(ref.casefold() in names for ref in (place_of(root) or {}).values())
+            for root in notes.folders()
+            if any(str(ref).casefold() in names for ref in (place_of(root) or {}).values())
         ]
-        mention = mentions([*names, *roots])
-        for table, key in (("cursors", "unit"), ("folders", "path"), ("documents", "thread")):
-            for row in notes.rows(f"SELECT * FROM {table}"):
-                texts = (each.decode() if isinstance(each, bytes) else each for each in row)
-                if any(isinstance(each, str) and mention.search(each) for each in texts):
-                    notes.rows(f"DELETE FROM {table} WHERE {key} = ?", row[0])
-        notes.rows("COMMIT; VACUUM; PRAGMA wal_checkpoint(TRUNCATE); BEGIN")
+        notes.drop_mentions(mentions([*names, *roots]))

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from buffer.api.scanning import SaveDocuments
+from buffer.api.scanning import SaveDocuments, Sections
 from buffer.errors import Refused
 from buffer.observation import check_draft
-from buffer.wire import Json
 from engram.service.documents import replace_documents
 from engram.service.registry import operation
 
@@ -16,8 +15,8 @@ if TYPE_CHECKING:
 
 
 @operation(SaveDocuments)
-async def documents(service: Service, request: SaveDocuments) -> Json:
-    given = request.params.get("documents")
+async def documents(service: Service, request: SaveDocuments) -> Sections:
+    given = request.documents
     if not isinstance(given, dict) or not all(isinstance(each, list) for each in given.values()):
         raise Refused("documents must map each thread to a list of drafts")
     for thread, drafts in given.items():

@@ -9,13 +9,15 @@ import time
 from typing import TYPE_CHECKING
 
 from buffer import clock
-from buffer.api.scanning import ScanDrafts, ScanFolders, ScanHas
-from buffer.api.writing import SaveDrafts
+from buffer.api.scanning import Has, ScanDrafts, ScanFolders, ScanHas, Whereabouts
+from buffer.api.status import Report, ScanReport
+from buffer.api.writing import Results, SaveDrafts
 from buffer.errors import EngramError
 from buffer.home import Home
-from buffer.wire import Json
+from buffer.records import Problem
+from engram.index import captured
 from engram.service.registry import job, operation, problem, report
-from engram.store import sqlite
+from engram.store import memory_ids
 from scanners import schedule
 
 if TYPE_CHECKING:
@@ -52,21 +54,19 @@ async def scan_when_due(service: Service) -> None:
 
 
 @report
-def scans(home: Home) -> Json:
+def scans(home: Home) -> Report:
     scheduled, last = schedule.read(home), schedule.reports(home)
     if not (scheduled or last):
         return {}
     sources = [each | {"scheduled": name in scheduled} for name, each in last.items()]
     on = [each for each in sources if each["scheduled"]]
-    present = (
-        ", ".join(str(each["source"]) for each in on if each["files"]) or "no history found yet"
-    )
+    present = ", ".join(each["source"] for each in on if each["files"]) or "no history found yet"
     summary = f"on ({present})" if scheduled else "off"
     problems = [found for each in on for found in _problems(each)]
     return {"scans": {"summary": summary, "sources": sources}, "problems": problems}
 
 
-def _problems(scan: Json) -> list[Json]:
+def _problems(scan: ScanReport) -> list[Problem]:
     name, found = scan["source"], []
     stop = f"or stop scanning it with `engram scan --off {name}`"
     if scan["format_changed"]:
@@ -79,34 +79,23 @@ def _problems(scan: Json) -> list[Json]:
 
 
 @operation(ScanDrafts)
-async def scan_drafts(service: Service, request: ScanDrafts) -> Json:
+async def scan_drafts(service: Service, request: ScanDrafts) -> Results:
     """A search waits for the index, so a scan may not run ahead of it."""
     await asyncio.shield(service.indexer.worker.request())
     return await service.handle(SaveDrafts(drafts=request.drafts))
 
 
 @operation(ScanHas)
-async def scan_has(service: Service, request: ScanHas) -> Json:
-    found = await service.log.value(
-        "SELECT 1 FROM events WHERE id = ?", str(request.params.get("id"))
-    )
-    return {"has": bool(found)}
+async def scan_has(service: Service, request: ScanHas) -> Has:
+    return {"has": bool(await memory_ids.of_events(service.log, [request.id]))}
 
 
 @operation(ScanFolders)
-async def scan_folders(service: Service, request: ScanFolders) -> Json:
-    """Where projects lie: by their refs, and by where the shell hook last saw each."""
+async def scan_folders(service: Service, request: ScanFolders) -> Whereabouts:
     await service.catch_up()
-    latest = await service.indexer.read(
-        lambda reader: sqlite.rows(
-            reader.db,
-            "SELECT document ->> '$.data.cwd' FROM documents WHERE seq IN "
-            "(SELECT max(seq) FROM versions WHERE kind = 'command' GROUP BY project)",
-        )
-    )
     refs = [ref for project in service.projects.all() for ref in project.refs]
     folders = [os.path.dirname(ref.split(":", 2)[-1]) for ref in refs if ref.startswith("dir:")]
-    folders += [cwd for (cwd,) in latest if isinstance(cwd, str)]
+    folders += await service.indexer.read(lambda reader: captured.latest_folders(reader.db))
     return {
         "folders": [each for each in folders if os.path.isabs(each)],
         "remotes": [ref for ref in refs if ref.startswith("git:")],

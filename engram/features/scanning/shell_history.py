@@ -7,25 +7,21 @@ import time
 from collections import defaultdict
 from typing import TYPE_CHECKING
 
-import orjson
-
 from buffer import clock, durable, state_file
-from buffer.api.scanning import ScanCommands, ScanSettle
+from buffer.api.scanning import Erased, Known, ScanCommands, ScanSettle
 from buffer.api.upkeep import FinishErasing
 from buffer.caller import CONFIRMED
-from buffer.errors import Refused
 from buffer.events import key_id, new_event
-from buffer.wire import Json
+from buffer.records import Event, Foreign
+from engram.index import captured
 from engram.index.schema import NEVER
 from engram.recall.reader import Reader
 from engram.service.registry import Erasure, before, eraser, job, operation
 from engram.service.target import lineage_of
-from engram.store import sqlite
-from engram.store.log import listed
 from engram.store.purged_commands import (
-    IS_COMMAND_TOMBSTONE,
     SAME_SECONDS,
     PurgedCommands,
+    any_purged,
     command_tombstone,
     text_key,
 )
@@ -37,27 +33,17 @@ if TYPE_CHECKING:
 
 RECORDED = "recorded by the hook or another shell"
 _LONGEST_RUN = 7 * 86_400
-_COMMANDS = (
-    "SELECT document ->> 'text', at, document ->> 'key', source, document ->> 'memory', id "
-    "FROM versions INDEXED BY versions_at CROSS JOIN documents USING (seq) "
-    "WHERE kind = 'command' AND at BETWEEN ? AND ?"
-)
-_SCANNED = (
-    "SELECT document FROM versions CROSS JOIN documents USING (seq) "
-    f"WHERE kind = 'command' AND source {sqlite.IN_LIST}"
-)
 
 
 @operation(ScanCommands)
-async def scan_commands(service: Service, request: ScanCommands) -> Json:
+async def scan_commands(service: Service, request: ScanCommands) -> Known:
     """Which lines of one history were recorded some other way, or purged, and the reason for each.
 
     Forgotten records count, so that they stay away. A line with no time matches any time. One with
     the same key is left to admission, since it may have more to say.
     """
-    commands = request.params.get("commands")
-    if not isinstance(commands, list) or not commands:
-        raise Refused("commands must be a list")
+    if not (commands := request.commands):
+        return {"known": {}}
     await service.catch_up()
     await _note_what_is_purged(service)
 
@@ -66,15 +52,11 @@ async def scan_commands(service: Service, request: ScanCommands) -> Json:
         # What the log has of a command, or had, lacks the secrets that were redacted.
         typed = [each["text"] for each in commands]
         stored = dict(zip(typed, service.home.without_redacted(typed), strict=True))
-        for text, at, key, *_ in sqlite.rows(
-            reader.db,
-            f"{_COMMANDS} AND source != ? AND document ->> 'text' {sqlite.IN_LIST}",
-            min(each["at"] or 0 for each in commands) - SAME_SECONDS,
-            max(each["at"] or NEVER for each in commands) + SAME_SECONDS,
-            commands[0]["source"],
-            listed(stored.values()),
-        ):
-            times[text].append((key, at))
+        since = min(each["at"] or 0 for each in commands) - SAME_SECONDS
+        until = max(each["at"] or NEVER for each in commands) + SAME_SECONDS
+        for run in captured.runs(reader.db, since, until, stored.values()):
+            if run.source != commands[0]["source"]:
+                times[run.text].append((run.key, run.at))
         reasons = {}
         for each in commands:
             text, ran = each["text"], each["at"]
@@ -88,19 +70,19 @@ async def scan_commands(service: Service, request: ScanCommands) -> Json:
 
 
 @operation(ScanSettle)
-async def erase_doubles(service: Service, request: ScanSettle) -> Json:
+async def erase_doubles(service: Service, request: ScanSettle) -> Erased:
     """A history may list a command as it starts, and the hook records it only when it ends."""
 
-    def doubles(reader: Reader) -> list[Json]:
-        rows = sqlite.rows(reader.db, _COMMANDS, time.time() - _LONGEST_RUN, NEVER)
+    def doubles(reader: Reader) -> list[Event]:
+        runs = captured.runs(reader.db, time.time() - _LONGEST_RUN)
         hooked = defaultdict(list)
-        for text, at, _, source, *_ in rows:
-            if source not in SHELLS:
-                hooked[text].append(at)
+        for run in runs:
+            if run.source not in SHELLS:
+                hooked[run.text].append(run.at)
         return [
-            new_event("purged", {"memory": memory, "targets": [id_], "twice": True})
-            for text, at, _, source, memory, id_ in rows
-            if source in SHELLS and _is_among(at, hooked[text])
+            new_event("purged", {"memory": run.memory, "targets": [run.id], "twice": True})
+            for run in runs
+            if run.source in SHELLS and _is_among(run.at, hooked[run.text])
         ]
 
     await service.catch_up()
@@ -122,10 +104,10 @@ async def keep_out_purged_commands(service: Service, _: Erasure) -> None:
 async def purge_scanned_runs(service: Service) -> None:
     """A home may have scanned a command before it heard of the purge."""
 
-    def covered(reader: Reader) -> list[Json]:
+    def covered(reader: Reader) -> list[Event]:
         if not (purges := PurgedCommands(reader.log)):
             return []
-        scanned = (orjson.loads(row[0]) for row in reader.db.execute(_SCANNED, (listed(SHELLS),)))
+        scanned = captured.commands_from(reader.db, SHELLS)
         memories = {each["memory"] for each in scanned if purges.cover(each)}
         return [
             new_event("purged", {"memory": memory, "targets": [*lineage.versions], "whole": True})
@@ -134,7 +116,7 @@ async def purge_scanned_runs(service: Service) -> None:
             and all(version.trust != CONFIRMED for version in lineage.versions.values())
         ]
 
-    if not await service.log.value(f"SELECT 1 FROM events WHERE {IS_COMMAND_TOMBSTONE} LIMIT 1"):
+    if not await any_purged(service.log):
         return
     await asyncio.shield(service.indexer.worker.request())
     if tombstones := await service.indexer.read(covered):
@@ -156,7 +138,7 @@ async def _note_what_is_purged(service: Service) -> None:
 async def move_to_the_log(service: Service) -> None:
     """Version 1 kept them in a file: for each command's checksum, when it was purged."""
 
-    def as_tombstones(stored: Json) -> list[Json]:
+    def as_tombstones(stored: Foreign) -> list[Event]:
         keys = defaultdict(list)
         for crc, purged in dict(stored["commands"]).items():
             keys[clock.stamp(int(purged) + 1)].append(text_key(crc))
@@ -171,7 +153,7 @@ async def move_to_the_log(service: Service) -> None:
         durable.remove(path)
 
 
-async def _append(service: Service, tombstones: list[Json]) -> None:
+async def _append(service: Service, tombstones: list[Event]) -> None:
     if tombstones:
         async with service.writer.exclusive() as appender:
             await appender.append(tombstones)

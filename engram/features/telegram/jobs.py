@@ -6,13 +6,12 @@ import time
 from typing import TYPE_CHECKING
 
 from buffer import clock
+from buffer.api.status import Fault, Report, TelegramState
 from buffer.home import Home
-from buffer.wire import Json
 from emitters.telegram import receipts, settings, state
 from engram.service.redacting import clear_own_files
 from engram.service.registry import Erasure, eraser, problem, report
-from engram.store.log import listed
-from engram.store.sqlite import IN_LIST
+from engram.store import memory_ids
 
 if TYPE_CHECKING:
     from engram.service.core import Service
@@ -21,7 +20,7 @@ _RECENT_SECONDS = 3600
 
 
 @report
-def telegram(home: Home) -> Json:
+def telegram(home: Home) -> Report:
     if not settings.is_set_up(home):
         return {}
     chosen, known, pid = settings.load(home), state.load(home), state.running_pid(home)
@@ -34,7 +33,7 @@ def telegram(home: Home) -> Json:
         problems.append(problem("the Telegram bot is not running", remedy))
     if not chosen.owner:
         problems.append(problem("the Telegram bot has no owner", "run `engram telegram setup`"))
-    section = {
+    section: TelegramState = {
         "summary": f"@{chosen.bot}, {condition}{'' if faults else _lately(known.last_fault)}",
         "state": condition,
         "pid": pid,
@@ -45,7 +44,7 @@ def telegram(home: Home) -> Json:
     return {"telegram": section, "problems": problems}
 
 
-def _lately(fault: Json | None) -> str:
+def _lately(fault: Fault | None) -> str:
     """Two programs on one token win by turns, so a status can fall between two conflicts."""
     if fault and (ago := time.time() - clock.seconds(fault["since"])) < _RECENT_SECONDS:
         return f" ({fault['kind']} {ago // 60:.0f} min ago)"
@@ -54,7 +53,6 @@ def _lately(fault: Json | None) -> str:
 
 @eraser
 async def erase_receipts(service: Service, erasure: Erasure) -> None:
-    purged = f"SELECT DISTINCT memory FROM events WHERE id {IN_LIST}"
-    for (memory,) in await service.log.rows(purged, listed(erasure.ids)):
+    for memory in await memory_ids.of_events(service.log, erasure.ids):
         receipts.remove(service.home, memory)
     await clear_own_files(service.home, state.clear_redacted, receipts.clear_redacted)

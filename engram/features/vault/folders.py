@@ -3,16 +3,25 @@
 from __future__ import annotations
 
 import os
+from copy import deepcopy
 from pathlib import PurePath
+from typing import TypedDict
 
 from buffer import policy, state_file
+from buffer.api.status import MirrorState, VaultState
 from buffer.config import Config
 from buffer.errors import Refused
 from buffer.home import Home
-from buffer.wire import Json
 
 _FILE = "vaults.json"
 _MOST_FAULTS = 10
+
+
+class Seen(TypedDict):
+    notes: int
+    missing: bool
+    faults: list[str]
+    identity: str  # of the folder, which differs while its disk is unmounted
 
 
 class Folders:
@@ -21,25 +30,32 @@ class Folders:
     def __init__(self, home: Home) -> None:
         self._home = home
         self._path = home.path(_FILE)
-        stored = state_file.read(
+        self._saved = state_file.read(
             self._path,
-            lambda kept: (dict(kept["vaults"]), dict(kept["mirror"])),
+            lambda kept: (dict(kept["vaults"]), dict(kept["mirror"]) or None),
             "mend or remove it",
         )
-        self.vaults: dict[str, Json] = stored[0] if stored else {}
-        self.mirror: Json = stored[1] if stored else {}
+        self.vaults: dict[str, Seen]
+        self.mirror: MirrorState | None
+        self.vaults, self.mirror = deepcopy(self._saved) or ({}, None)
+
+    @property
+    def mirror_path(self) -> str:
+        return self.mirror["path"] if self.mirror else ""
+
+    def in_mirror(self, path: str) -> bool:
+        return bool(self.mirror) and within(path, self.mirror_path)
+
+    def states(self) -> list[VaultState]:
+        return [
+            VaultState(path=path, notes=it["notes"], missing=it["missing"], faults=it["faults"])
+            for path, it in self.vaults.items()
+        ]
 
     def save(self) -> None:
-        state_file.write(self._path, {"vaults": self.vaults, "mirror": self.mirror})
-
-    def record(self, entry: Json, faults: list[str], **seen: object) -> None:
-        """Keep what a pass saw, in one of `vaults` or in `mirror`."""
-        more = [f"and {len(faults) - _MOST_FAULTS} more"] if len(faults) > _MOST_FAULTS else []
-        named = (each.encode(errors="replace").decode() for each in sorted(faults)[:_MOST_FAULTS])
-        seen["faults"] = [policy.mask(each)[0] for each in named] + more
-        if entry | seen != entry:
-            entry |= seen
-            self.save()
+        if (self.vaults, self.mirror) != self._saved:
+            state_file.write(self._path, {"vaults": self.vaults, "mirror": self.mirror or {}})
+            self._saved = deepcopy((self.vaults, self.mirror))
 
     def checked(self, given: str) -> str:
         """The real path of a folder that may be a vault or the mirror."""
@@ -53,6 +69,12 @@ class Folders:
         if os.path.exists(path) and not os.path.isdir(path):
             raise Refused(f"{path} is not a folder")
         return path
+
+
+def fit_to_keep(faults: list[str]) -> list[str]:
+    more = [f"and {len(faults) - _MOST_FAULTS} more"] if len(faults) > _MOST_FAULTS else []
+    named = (each.encode(errors="replace").decode() for each in sorted(faults)[:_MOST_FAULTS])
+    return [policy.mask(each)[0] for each in named] + more
 
 
 def in_use(home: Home) -> bool:

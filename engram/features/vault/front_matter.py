@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
 import orjson
 import yaml
 
 from buffer.errors import Refused
-from buffer.wire import Json
+from buffer.records import Foreign
 
 _LONGEST = 512 * 1024
 _NOT_TEXT = re.compile(r"|~|null|true|false|-?(?:0|[1-9]\d*)(?:\.\d+(?:e[-+]\d+)?)?", re.I)
@@ -35,7 +36,7 @@ class _Dumper(yaml.CSafeDumper):
         return True
 
 
-def parse(source: str) -> Json:
+def parse(source: str) -> Foreign:
     """As plain JSON. A date stays as it was typed."""
     if len(source) > _LONGEST:
         raise Refused("its front matter is too long")
@@ -49,7 +50,7 @@ def parse(source: str) -> Json:
     return fields
 
 
-def render(fields: Json, body: str) -> bytes:
+def render(fields: Mapping[str, object], body: str) -> bytes:
     """Empty fields are left out."""
     kept = {name: value for name, value in fields.items() if value}
     header = yaml.dump(kept, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1 << 20)

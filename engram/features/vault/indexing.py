@@ -16,17 +16,16 @@ from buffer.config import Config
 from buffer.errors import Refused
 from buffer.observation import draft
 from buffer.policy import private
-from buffer.wire import Json
+from buffer.records import Draft
 from engram.features.vault import files, mirror_file
 from engram.features.vault.files import Listing, Stamp
-from engram.features.vault.folders import Folders
+from engram.features.vault.folders import Folders, Seen, fit_to_keep
 from engram.features.vault.ledger import Entry, Ledger
 from engram.features.vault.note import memories_of_note
 from engram.features.vault.watch import Watch
 from engram.service.documents import replace_documents
-from engram.store.log import listed
+from engram.store import memory_ids
 from engram.store.promotions import ENGRAM, SOURCE
-from engram.store.sqlite import IN_LIST
 from scanners.documents.section import thread_of
 from scanners.keys import fingerprint
 
@@ -44,6 +43,7 @@ class _Change:
     name: str
     entry: Entry
     at: float | None  # a note that is new to Engram dates from its file; an edit, from now
+    former: str | None  # its name before it was moved
 
 
 class Vaults(Watch):
@@ -62,7 +62,7 @@ class Vaults(Watch):
             }
             for root, vault in self._vaults.items():
                 denied = Config(home).denied_globs()
-                await vault.follow(folders.vaults[root], folders.mirror.get("path", ""), denied)
+                await vault.follow(folders.vaults[root], folders.mirror_path, denied)
             self.size = sum(vault.size for vault in self._vaults.values())
 
     async def holds(self, path: str) -> bool:
@@ -92,28 +92,29 @@ class _Vault:
         self.ledger = Ledger(service, root)
         self.size = 0
 
-    async def follow(self, stored: Json, mirror: str, denied: list[str]) -> None:
+    async def follow(self, stored: Seen, mirror: str, denied: list[str]) -> None:
         found = await asyncio.to_thread(self._look, stored, mirror)
         if found is None:
             self._settled = None
-            self._record([], missing=True)
+            self._record(stored | {"missing": True, "faults": []})
             return
         listing, identity = found
         self.size, rules = len(listing.files), fingerprint(_READER, *denied)
         if (listing, rules) == self._settled:
             return
         entries = await self.ledger.entries()
-        changes, moved, gone = await asyncio.to_thread(self._compare, listing, entries, rules)
+        changes, gone = await asyncio.to_thread(self._compare, listing, entries, rules)
         await self.retire(gone)
         faults = [f"{path}: {why}" for path, why in listing.unreadable.items()]
         readings = self._readings(changes, denied, faults)
         while batch := await asyncio.to_thread(_next_batch, readings):
-            await self._store(batch, moved)
+            await self._store(batch)
         # A file that could not be read is tried again when it, or any other, changes.
         self._settled = listing, rules
         entries = await self.ledger.entries()
         faults += self._cut_short(listing, entries)
-        self._record(faults, missing=False, notes=_count_indexed(entries), identity=identity)
+        notes, faults = _count_indexed(entries), fit_to_keep(faults)
+        self._record({"notes": notes, "missing": False, "faults": faults, "identity": identity})
 
     def _cut_short(self, listing: Listing, entries: dict[str, Entry]) -> list[str]:
         dropped = {name: entry.dropped for name, entry in entries.items() if entry.dropped}
@@ -125,15 +126,16 @@ class _Vault:
 
     async def retire(self, entries: dict[str, Entry], agent: str = ENGRAM) -> None:
         if entries:
-            emptied: dict[str, list[Json]] = {each.thread: [] for each in entries.values()}
+            emptied: dict[str, list[Draft]] = {each.thread: [] for each in entries.values()}
             await replace_documents(self._service, emptied, agent)
             await self.ledger.put({name: Entry(each.thread) for name, each in entries.items()})
 
-    def _record(self, faults: list[str], **seen: object) -> None:
+    def _record(self, seen: Seen) -> None:
         folders = Folders(self._service.home)
-        folders.record(folders.vaults[self._root], faults, **seen)
+        folders.vaults[self._root] = seen
+        folders.save()
 
-    def _look(self, stored: Json, mirror: str) -> tuple[Listing, str] | None:
+    def _look(self, stored: Seen, mirror: str) -> tuple[Listing, str] | None:
         """None if the folder is gone. An unmounted disk leaves another, empty one in its place."""
         try:
             stat = os.stat(self._root)
@@ -148,8 +150,8 @@ class _Vault:
 
     def _compare(
         self, listing: Listing, entries: dict[str, Entry], rules: str
-    ) -> tuple[list[_Change], dict[str, str], dict[str, Entry]]:
-        """The notes to read, the former names of those that moved, and the notes that are gone.
+    ) -> tuple[list[_Change], dict[str, Entry]]:
+        """The notes to read, and those that are gone.
 
         A moved note keeps its thread, so what was forgotten or purged in it stays away.
         """
@@ -159,24 +161,24 @@ class _Vault:
         gone = {n: e for n, e in held.items() if n not in paths and not n.startswith(unseen)}
         by_identity = {entry.identity: name for name, entry in gone.items()}
         taken = {entry.thread for entry in entries.values()}
-        changes, moved = [], {}
+        changes = []
         for name, path in paths.items():
             stamp = listing.files[path]
             identity, reading = _identity(stamp), fingerprint(*stamp, rules)
-            if name not in held and (former := by_identity.pop(identity, None)):
-                thread, at, moved[name] = gone.pop(former).thread, stamp.modified / 1e9, former
+            if former := None if name in held else by_identity.pop(identity, None):
+                thread, at = gone.pop(former).thread, stamp.modified / 1e9
             elif name in entries:
                 thread, at = entries[name].thread, None
             else:
                 threads = (thread_of(path + "\0" * attempt) for attempt in count())
                 thread, at = next(t for t in threads if t not in taken), stamp.modified / 1e9
             if name not in entries or entries[name].reading != reading:
-                changes.append(_Change(path, name, Entry(thread, identity, reading), at))
-        return changes, moved, gone
+                changes.append(_Change(path, name, Entry(thread, identity, reading), at, former))
+        return changes, gone
 
     def _readings(
         self, changes: list[_Change], denied: list[str], faults: list[str]
-    ) -> Iterator[tuple[_Change, list[Json]]]:
+    ) -> Iterator[tuple[_Change, list[Draft]]]:
         """A note that cannot be read keeps the text that it had."""
         for change in changes:
             try:
@@ -190,7 +192,7 @@ class _Vault:
                 change.entry = change.entry._replace(identity="")
             yield change, drafts or []
 
-    def _drafts(self, change: _Change) -> list[Json] | None:
+    def _drafts(self, change: _Change) -> list[Draft] | None:
         """None for a file of a mirror, wherever it has been moved."""
         content = files.read_bytes(change.path)
         if mirror_file.marked_memory(content):
@@ -209,29 +211,16 @@ class _Vault:
                 each["body"]["at"] = clock.stamp(change.at)
         return drafts
 
-    async def _store(
-        self,
-        batch: list[tuple[_Change, list[Json]]],
-        moved: dict[str, str],
-    ) -> None:
-        purged = await self._purged_sources([each for _, drafts in batch for each in drafts])
+    async def _store(self, batch: list[tuple[_Change, list[Draft]]]) -> None:
+        sources = {source for _, drafts in batch for each in drafts for source in _sources(each)}
+        purged = set(await memory_ids.purged_among(self._service.log, sources))
         by_thread = {
             change.entry.thread: [each for each in drafts if purged.isdisjoint(_sources(each))]
             for change, drafts in batch
         }
         await replace_documents(self._service, by_thread)
-        await self.ledger.remove(
-            [moved[change.name] for change, _ in batch if change.name in moved]
-        )
-        await self.ledger.put({change.name: change.entry for change, _ in batch})
-
-    async def _purged_sources(self, drafts: list[Json]) -> set[str]:
-        found = await self._service.log.rows(
-            f"SELECT memory FROM events WHERE memory {IN_LIST} "
-            "AND +type = 'purged' AND body ->> 'whole'",
-            listed({source for each in drafts for source in _sources(each)}),
-        )
-        return {memory for (memory,) in found}
+        moved = [change.former for change, _ in batch if change.former]
+        await self.ledger.put({change.name: change.entry for change, _ in batch}, instead_of=moved)
 
 
 def _count_indexed(entries: dict[str, Entry]) -> int:
@@ -247,12 +236,14 @@ def _identity(stamp: Stamp) -> str:
     return fingerprint(stamp.inode, stamp.size, stamp.modified)
 
 
-def _sources(section: Json) -> list[str]:
+def _sources(section: Draft) -> list[str]:
     sources: list[str] = section["body"]["data"].get("derived_from", [])
     return sources
 
 
-def _next_batch(readings: Iterator[tuple[_Change, list[Json]]]) -> list[tuple[_Change, list[Json]]]:
+def _next_batch(
+    readings: Iterator[tuple[_Change, list[Draft]]],
+) -> list[tuple[_Change, list[Draft]]]:
     batch, size = [], 0
     for change, drafts in readings:
         batch.append((change, drafts))

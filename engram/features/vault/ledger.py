@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import orjson
 
-from engram.store.log import listed
-from engram.store.sqlite import IN_LIST
+from engram.store import marks
 from scanners.keys import fingerprint
 
 if TYPE_CHECKING:
@@ -38,21 +37,10 @@ class Ledger:
         return self._prefix + "".join(f"{fingerprint(part)}/" for part in parts)
 
     async def entries(self) -> dict[str, Entry]:
-        found = await self._service.log.rows(
-            "SELECT name, value FROM marks WHERE name BETWEEN ?1 AND ?1 || 'z'", self._prefix
-        )
-        return {name: Entry(*orjson.loads(value)) for name, value in found}
+        found = await marks.starting_with(self._service.log, self._prefix)
+        return {name: Entry(*orjson.loads(value)) for name, value in found.items()}
 
-    async def put(self, entries: dict[str, Entry]) -> None:
-        await self._change(
-            "INSERT OR REPLACE INTO marks SELECT value ->> 0, value -> 1 FROM json_each(?)",
-            [(name, list(entry)) for name, entry in entries.items()],
-        )
-
-    async def remove(self, names: Collection[str]) -> None:
-        await self._change(f"DELETE FROM marks WHERE name {IN_LIST}", names)
-
-    async def _change(self, sql: str, values: Collection[object]) -> None:
-        if values:
-            async with self._service.writer.exclusive():
-                await self._service.log.rows(sql, listed(values))
+    async def put(self, entries: dict[str, Entry], *, instead_of: Collection[str] = ()) -> None:
+        async with self._service.writer.exclusive():
+            await marks.remove(self._service.log, instead_of)
+            await marks.put(self._service.log, {name: [*each] for name, each in entries.items()})

@@ -14,11 +14,13 @@ from typing import TYPE_CHECKING
 from buffer import clock, durable
 from buffer.errors import EngramError, Refused
 from buffer.observation import DELIBERATE_KINDS
+from buffer.phrases import plural
 from engram.features.vault import files, mirror_file
 from engram.features.vault.files import Listing, Stamp
-from engram.features.vault.folders import Folders
+from engram.features.vault.folders import Folders, fit_to_keep
 from engram.features.vault.proposals import propose
 from engram.features.vault.watch import Watch
+from engram.store import memory_ids
 from engram.store.lineage import PROPOSED, Lineage, fold
 
 if TYPE_CHECKING:
@@ -59,7 +61,7 @@ class Mirror(Watch):
 
     async def one_pass(self) -> None:
         settling, self._settling = self._settling, False
-        root = Folders(self.service.home).mirror.get("path", "")
+        root = Folders(self.service.home).mirror_path
         present = root and await asyncio.to_thread(os.path.isdir, root)
         if not present:
             self._folder = None
@@ -69,10 +71,11 @@ class Mirror(Watch):
             await folder.follow(settling)
         self.size = len(folder.files) if folder else 0
         folders = Folders(self.service.home)
-        if root and folders.mirror.get("path") == root:
+        if folders.mirror and folders.mirror_path == root:
             ours = sum(bool(each.memory) for each in folder.files.values()) if folder else 0
-            faults = folder.faults() if folder else []
-            folders.record(folders.mirror, faults, missing=not present, files=ours)
+            faults = fit_to_keep(folder.faults()) if folder else []
+            folders.mirror |= {"faults": faults, "missing": not present, "files": ours}
+            folders.save()
 
 
 class _Folder:
@@ -88,7 +91,9 @@ class _Folder:
 
     def faults(self) -> list[str]:
         faults = [f"memory {memory[:12]}: {why}" for memory, why in self._faults.items()]
-        return faults + [f"{self._unreadable} paths cannot be read"] * bool(self._unreadable)
+        if self._unreadable:
+            faults.append(f"{plural(self._unreadable, 'path')} cannot be read")
+        return faults
 
     async def follow(self, settling: bool) -> None:
         await self._notice_files()
@@ -143,19 +148,14 @@ class _Folder:
         return listing, changed
 
     async def _memory_by_name(self, path: str) -> str | None:
-        sql = "SELECT memory FROM events WHERE memory BETWEEN ?1 AND ?1 || 'g' LIMIT 1"
         prefix = mirror_file.named_memory(path)
-        return await self._service.log.value(sql, prefix) if prefix else None
+        return await memory_ids.starting_with(self._service.log, prefix) if prefix else None
 
     async def _notice_events(self) -> None:
         log = self._service.log
         while self._position < (through := min(log.position, self._position + _POSITIONS_A_READ)):
-            found = await log.rows(
-                "SELECT DISTINCT memory FROM events WHERE seq > ? AND seq <= ? "
-                f"AND (type != 'observed' OR body ->> 'kind' IN {DELIBERATE_KINDS})",
-                *(self._position, through),
-            )
-            for (memory,) in found:  # an event with no memory may have renamed any project
+            for memory in await memory_ids.changed_on_purpose(log, self._position, through):
+                # An event with no memory may have renamed any project.
                 memories = [memory] if memory else [file.memory for file in self.files.values()]
                 self._due |= dict.fromkeys(filter(None, memories), 0)
             self._position = through

@@ -11,7 +11,7 @@ import orjson
 from buffer import clock
 from buffer.caller import CONFIRMED
 from buffer.errors import Refused
-from buffer.wire import Json
+from buffer.records import Foreign, Memory
 from engram.features.vault import files, front_matter
 from engram.service.target import shown
 from engram.store.lineage import CURRENT, ERASED, FORGOTTEN, PROPOSED, REJECTED, Lineage, Version
@@ -32,7 +32,7 @@ _NAME_WORDS = 6
 @dataclass(frozen=True, slots=True)
 class Edit:
     version: str | None  # the one that the file was written from
-    fields: Json
+    fields: Foreign
 
 
 def files_of(lineage: Lineage, versions: list[Version], projects: Projects) -> dict[str, bytes]:
@@ -81,25 +81,25 @@ def edit_in(content: bytes) -> Edit | None:
     added = {name: value for name, value in fields.items() if name not in _ABOUT}
     data = (data or {}) | added if isinstance(data, dict | None) else {"data": data} | added
     edited = {"text": body, "kind": kind, "tags": tags or [], "data": data}
-    if mark[-1] == _checksum(edited) or not body.strip():
+    if mark[-1] == _checksum(body, kind, tags or [], data) or not body.strip():
         return None
     return Edit(version if isinstance(version, str) else None, edited)
 
 
-def _render(memory: Json) -> bytes:
+def _render(memory: Memory) -> bytes:
+    checksum = _checksum(memory["text"], memory["kind"], memory["tags"], memory["data"])
     fields = {
-        "engram_mirror": f"{_FORMAT}/{memory['memory']}/{_checksum(memory)}",
+        "engram_mirror": f"{_FORMAT}/{memory['memory']}/{checksum}",
         "kind": memory["kind"],
         **{name: memory.get(name) for name in (*_ABOUT, "tags", "data")},
     }
     return front_matter.render(fields, memory["text"])
 
 
-def _checksum(memory: Json) -> str:
+def _checksum(text: str, *rest: object) -> str:
     """Blind to what editors and git do unasked: line ends, spaces at them, the order of fields."""
-    lines = [line.rstrip() for line in memory["text"].strip().splitlines()]
-    content = [lines, memory["kind"], memory["tags"], memory["data"]]
-    return fingerprint(orjson.dumps(content, option=orjson.OPT_SORT_KEYS))
+    lines = [line.rstrip() for line in text.strip().splitlines()]
+    return fingerprint(orjson.dumps([lines, *rest], option=orjson.OPT_SORT_KEYS))
 
 
 def _section(version: Version) -> str:

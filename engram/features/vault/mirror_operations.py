@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING
 from buffer import durable
 from buffer.api.erasing import Redact
 from buffer.api.review import Review
+from buffer.api.status import MirrorState, Report
 from buffer.api.upkeep import Drain
-from buffer.api.vault import ListVaults, StartMirror, StopMirror
+from buffer.api.vault import Dropped, ListVaults, StartMirror, StopMirror
 from buffer.errors import EngramError, Refused
 from buffer.home import Home
 from buffer.phrases import plural
-from buffer.wire import Json
 from engram.features.vault.folders import Folders, in_use, within
-from engram.recall import params as read
 from engram.service.registry import Erasure, before, eraser, job, operation, problem, report
 
 if TYPE_CHECKING:
@@ -59,11 +58,11 @@ async def erase(service: Service, erasure: Erasure) -> None:
 
 
 @operation(StartMirror)
-async def start(service: Service, request: StartMirror) -> Json:
+async def start(service: Service, request: StartMirror) -> MirrorState:
     folders = Folders(service.home)
-    path = folders.checked(read.required_text(request.params, "path"))
-    if folders.mirror.get("path", path) != path:
-        raise Refused(f"the mirror is in {folders.mirror['path']}; turn it off first, with --off")
+    path = folders.checked(request.path)
+    if folders.mirror_path not in ("", path):
+        raise Refused(f"the mirror is in {folders.mirror_path}; turn it off first, with --off")
     for vault in folders.vaults:
         if within(vault, path):
             raise Refused(f"{path} holds the vault {vault}; choose a folder inside it or beside it")
@@ -75,23 +74,23 @@ async def start(service: Service, request: StartMirror) -> Json:
     folders.save()
     await service.drainer.finish()
     await _mirror(service).settle()
-    return Folders(service.home).mirror
+    return Folders(service.home).mirror or folders.mirror
 
 
 @operation(StopMirror)
-async def stop(service: Service, request: StopMirror) -> Json:
+async def stop(service: Service, request: StopMirror) -> Dropped:
     await settle(service)
     folders = Folders(service.home)
     if not folders.mirror:
         raise Refused("there is no mirror")
-    path, folders.mirror = folders.mirror["path"], {}
+    path, folders.mirror = folders.mirror_path, None
     folders.save()
     note = "its files stay, and purge no longer reaches them"
     return {"path": path, "status": "off", "note": note}
 
 
 @report
-def mirror_state(home: Home) -> Json:
+def mirror_state(home: Home) -> Report:
     if not (mirror := Folders(home).mirror):
         return {}
     problems = []

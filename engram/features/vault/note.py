@@ -13,7 +13,7 @@ from buffer.errors import Refused
 from buffer.events import is_id
 from buffer.observation import MAX_LABEL_CHARACTERS, MAX_TAGS
 from buffer.phrases import plain
-from buffer.wire import Json
+from buffer.records import Foreign, Memory
 from engram.features.vault import front_matter
 from engram.features.vault.files import safe_name
 from engram.store.projects import Ambiguous, Projects
@@ -27,7 +27,7 @@ _BOOKKEEPING = ("derived_from", "distilled_by", "pointer")
 
 def memories_of_note(
     text: str, thread: str, name: str, path: str, projects: Projects
-) -> list[Json]:
+) -> list[Foreign]:
     """The fields of each section's memory. Broken front matter costs only its own fields."""
     try:
         fields = front_matter.parse(markdown.split_front_matter(policy.mask(text)[0])[0])
@@ -48,7 +48,7 @@ def memories_of_note(
     return [{**memory, "tags": tags[:MAX_TAGS], "project": project} for memory in memories]
 
 
-def _properties(fields: Json) -> str:
+def _properties(fields: Foreign) -> str:
     """Many notes keep their facts there, such as a phone number."""
     said = {name: ", ".join(_labels(v)) for name, v in fields.items() if name not in _FILING}
     return "\n".join(f"{name}: {value}" for name, value in said.items() if value)
@@ -81,11 +81,11 @@ def _sources(listed: object, sections: list[section.Section]) -> dict[str, str |
     }
 
 
-def note_of_memories(memories: Sequence[Json], project: str | None) -> bytes:
+def note_of_memories(memories: Sequence[Memory], project: str | None) -> bytes:
     """Several memories get a heading each."""
     sources, parts = [], []
     for memory in memories:
-        source = {name: memory[name] for name in _PROVENANCE if memory[name]}
+        source = {name: value for name in _PROVENANCE if (value := memory.get(name))}
         details = "\n".join(
             f"- {name}: {plain(value, '; ')}"
             for name, value in memory["data"].items()
@@ -105,7 +105,7 @@ def note_of_memories(memories: Sequence[Json], project: str | None) -> bytes:
     return front_matter.render(fields, "\n\n".join(parts))
 
 
-def title_of(memories: Sequence[Json]) -> str:
+def title_of(memories: Sequence[Memory]) -> str:
     """Every section cites the file, so a name shared by several memories quotes none of them."""
     title = safe_name(memories[0]["text"]) if len(memories) == 1 else ""
     return title or time.strftime("Notes %Y-%m-%d")

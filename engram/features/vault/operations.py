@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING
 
 from buffer.api.context import Context
 from buffer.api.reading import Recent, Search
+from buffer.api.status import Report, VaultState
 from buffer.api.upkeep import Drain
-from buffer.api.vault import AddVault, ListVaults, RemoveVault
+from buffer.api.vault import AddVault, Dropped, Followed, ListVaults, RemoveVault
 from buffer.errors import EngramError, NotFound, Refused
 from buffer.home import Home
 from buffer.phrases import plural
-from buffer.wire import Json
 from engram.features.vault.folders import Folders, in_use, within
-from engram.recall import params as read
 from engram.service.registry import before, job, operation, problem, report
 
 if TYPE_CHECKING:
@@ -53,52 +52,41 @@ async def see_every_edit(service: Service) -> None:
 
 
 @operation(AddVault)
-async def add(service: Service, request: AddVault) -> Json:
+async def add(service: Service, request: AddVault) -> VaultState:
     folders = Folders(service.home)
-    path = folders.checked(read.required_text(request.params, "path"))
+    path = folders.checked(request.path)
     if not os.path.isdir(path):
         raise NotFound(f"{path} does not exist")
     for other in folders.vaults.keys() - {path}:
         if within(path, other) or within(other, path):
             raise Refused(f"{path} overlaps the vault {other}, so notes would be indexed twice")
-    if folders.mirror and within(path, folders.mirror["path"]):
+    if folders.in_mirror(path):
         raise Refused(f"{path} is part of the mirror, which is never indexed")
     folders.vaults.setdefault(path, {"notes": 0, "missing": False, "faults": [], "identity": ""})
     folders.save()
     await vaults(service).now()
-    return next(each for each in _listed(Folders(service.home)) if each["path"] == path)
+    return next(each for each in Folders(service.home).states() if each["path"] == path)
 
 
 @operation(RemoveVault)
-async def remove(service: Service, request: RemoveVault) -> Json:
-    path = _known_vault(Folders(service.home), read.required_text(request.params, "path"))
+async def remove(service: Service, request: RemoveVault) -> Dropped:
+    known = Folders(service.home).vaults
+    path = request.path if request.path in known else os.path.realpath(request.path)
+    if path not in known:
+        raise NotFound(f"{request.path} is not a vault; see `engram vault list`")
     agent = request.caller.signature["agent"] if request.caller.is_agent else None
     return {"path": path, "status": "removed", "notes": await vaults(service).remove(path, agent)}
 
 
 @operation(ListVaults)
-async def list_vaults(service: Service, request: ListVaults) -> Json:
+async def list_vaults(service: Service, request: ListVaults) -> Followed:
     folders = Folders(service.home)
-    return {"vaults": _listed(folders), "mirror": folders.mirror or None}
-
-
-def _known_vault(folders: Folders, given: str) -> str:
-    for path in (given, os.path.realpath(given)):
-        if path in folders.vaults:
-            return path
-    raise NotFound(f"{given} is not a vault; see `engram vault list`")
-
-
-def _listed(folders: Folders) -> list[Json]:
-    return [
-        {"path": path} | {name: vault[name] for name in ("notes", "missing", "faults")}
-        for path, vault in folders.vaults.items()
-    ]
+    return {"vaults": folders.states(), "mirror": folders.mirror}
 
 
 @report
-def vault_state(home: Home) -> Json:
-    if not (listed := _listed(Folders(home))):
+def vault_state(home: Home) -> Report:
+    if not (listed := Folders(home).states()):
         return {}
     problems = []
     for vault in listed:

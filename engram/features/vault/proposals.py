@@ -38,7 +38,8 @@ async def propose(
                 version.state != REPLACED or masked  # such a file stays, and is read again
             ):
                 return version.id, masked
-        body |= {"thread": target.body["thread"]} if "thread" in target.body else {}
+        if "thread" in target.body:
+            body["thread"] = target.body["thread"]
         body["at"] = target.body.get("at", target.event["time"])
         body |= {"replaces": target.id, "proposal": True}
     return (await service.writer.submit([event]))[0]["id"], masked

@@ -229,7 +229,7 @@ VALUES = TRICKY | st.integers(-(2**63), 2**63 - 1) | st.floats(-1e30, 1e30) | st
 def test_no_memory_makes_a_file_that_reads_as_edited(text, tags, data):
     body = {"memory": "a" * 32, "text": f"{text}.", "kind": "note", "tags": tags, "data": data}
     event = {"id": "b" * 32, "type": "observed", "time": "2026-05-08T13:56:00.000000Z"}
-    lineage = fold([event | {"body": body}])
+    lineage = fold([event | {"body": body | {"agent": "codex", "source": "mcp"}}])
     ((path, content),) = mirror_file.files_of(
         lineage, [*lineage.versions.values()], Projects()
     ).items()
