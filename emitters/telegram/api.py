@@ -16,7 +16,7 @@ from telegram.warnings import PTBUserWarning
 from buffer import policy
 from buffer.cli.terminal import one_line, printable
 from buffer.home import Home
-from buffer.wire import Json
+from buffer.records import Foreign
 from emitters.telegram import settings
 
 log = logging.getLogger("engram.telegram")
@@ -42,12 +42,12 @@ class Api:
     async def username(self) -> str:
         return str((await self._raw("getMe", {}))["username"])
 
-    async def updates(self, offset: int | None, wait: int) -> list[Json]:
+    async def updates(self, offset: int | None, wait: int) -> list[Foreign]:
         """Unparsed, so that one update which the library cannot read does not block the rest."""
         params = {"offset": offset, "timeout": wait, "allowed_updates": _UPDATES}
         return list(await self._raw("getUpdates", params, wait))
 
-    async def _raw(self, method: str, params: Json, wait: int = 0) -> Any:
+    async def _raw(self, method: str, params: Foreign, wait: int = 0) -> Any:
         return await self.bot.do_api_request(method, params, read_timeout=wait + _PATIENCE_SECONDS)
 
 

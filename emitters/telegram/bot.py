@@ -15,7 +15,7 @@ from telegram.error import BadRequest, ChatMigrated, Forbidden, TelegramError
 from buffer.errors import EngramError
 from buffer.events import key_id
 from buffer.home import Home
-from buffer.wire import Json
+from buffer.records import Foreign
 from emitters.telegram import chores, dispatch, plain, settings, state
 from emitters.telegram.api import Api, fault_of, log
 from emitters.telegram.recording import NotSaved
@@ -109,7 +109,7 @@ class Runner:
         self.state.connected = True
         self._save_state()
 
-    async def _take(self, raw: Json) -> bool:
+    async def _take(self, raw: Foreign) -> bool:
         """Handle an update unless that was done before a crash or a lost confirmation."""
         mark = _mark_of(self.api.token, raw)
         if mark in self.state.handled:
@@ -132,7 +132,7 @@ class Runner:
             self._save_state()
         return True
 
-    def _skip(self, raw: Json, error: Exception) -> dispatch.Outcome:
+    def _skip(self, raw: Foreign, error: Exception) -> dispatch.Outcome:
         """Trying again would hold up every later message, so the sender is told instead."""
         problem = f"an update that could not be read was skipped ({type(error).__name__})"
         log.error(problem)
@@ -190,7 +190,8 @@ class Runner:
 
     async def _back_off(self, activity: str, error: Exception, failures: int) -> None:
         fault = fault_of(error)
-        if self.state.faults.get(activity, {}).get("problem") != fault.problem:
+        known = self.state.faults.get(activity)
+        if not known or known["problem"] != fault.problem:
             log.warning("%s; %s", fault.problem, fault.remedy)
             self.state.fail(activity, fault.kind, fault.problem, fault.remedy)
             self._save_state()
@@ -211,11 +212,11 @@ class Runner:
             log.warning("the bot's state could not be saved: %s", error)
 
 
-def _message_in(raw: Json) -> Json:
+def _message_in(raw: Foreign) -> Foreign:
     return raw.get("message") or raw.get("edited_message") or {}
 
 
-def _mark_of(token: str, raw: Json) -> str:
+def _mark_of(token: str, raw: Foreign) -> str:
     """Update ids alone can repeat: they start anew at random, and on another server."""
     message, press = _message_in(raw), raw.get("callback_query") or {}
     ids = (raw["update_id"], message.get("message_id"), message.get("date"), press.get("id"))

@@ -6,9 +6,8 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from buffer import spool
+from buffer import launch, spool
 from buffer.home import Home
-from buffer.launch import call_started
 from emitters.telegram import planning, replies, settings
 from emitters.telegram.replies import Reply
 from emitters.telegram.state import State
@@ -49,8 +48,7 @@ def daily_brief(home: Home, state: State) -> Due | None:
     wanted_at = settings.load(home).brief_at
     if not wanted_at or now < wanted_at or state.brief_sent == today:
         return None
-    params = planning.brief_params() | {"asker": "telegram"}
-    text = planning.brief_text(call_started(home, "brief", params, person=False))
+    text = planning.brief_text(launch.ask(home, planning.brief_request().but(asker="telegram")))
     return Due(to_owner(home, text), lambda: setattr(state, "brief_sent", today))
 
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from telegram import CallbackQuery, Message
 
+from buffer.api.erasing import Forget, Hid, Restore
 from buffer.errors import Forbidden, NotFound, Refused
 from buffer.events import is_id
 from buffer.phrases import plural
-from buffer.wire import Json
 from emitters.telegram import incoming, receipts, recording, replies
 from emitters.telegram.replies import Buttons, Reply
 from emitters.telegram.turn import UNSEEN, Turn
@@ -19,7 +19,7 @@ def forget(turn: Turn, message: Message, argument: str) -> list[Reply]:
         argument = receipt.version if receipt else ""
     if not argument:
         raise Refused("write /forget and an id, or send /forget in reply to a saved message")
-    answer = turn.ask("forget", {"id": turn.memory(argument)["id"]})
+    answer = turn.ask(Forget(id=turn.memory(argument)["id"]))
     return turn.say(*_forgotten(turn, answer))
 
 
@@ -30,23 +30,23 @@ def undo(turn: Turn, press: CallbackQuery, memory: str) -> list[Reply]:
         raise NotFound(UNSEEN)
     if not turn.by_owner and receipt.recorder != turn.user.id:
         raise Forbidden("only the owner or whoever saved it can undo that")
-    return replies.rewrite(press, *_forgotten(turn, turn.ask("forget", {"id": receipt.version})))
+    return replies.rewrite(press, *_forgotten(turn, turn.ask(Forget(id=receipt.version))))
 
 
 def restore(turn: Turn, press: CallbackQuery, version: str) -> list[Reply]:
     turn.require_owner()
-    answer = turn.ask("restore", {"id": version})
+    answer = turn.ask(Restore(id=version))
     return replies.rewrite(press, _done("Restored", answer))
 
 
-def _forgotten(turn: Turn, answer: Json) -> tuple[str, Buttons]:
+def _forgotten(turn: Turn, answer: Hid) -> tuple[str, Buttons]:
     if answer["status"] == "proposed":
         return f"Proposed to forget {answer['id'][:8]}: {answer['note']}.", {}
     button = {"Restore": f"restore:{answer['id']}"} if turn.by_owner else {}
     return _done("Forgot", answer), button
 
 
-def _done(verb: str, answer: Json) -> str:
+def _done(verb: str, answer: Hid) -> str:
     count = answer.get("derived")
     derived = f", with {plural(count, 'memory')} derived from it" if count else ""
     note = f"; {answer['note']}" if "note" in answer else ""

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from telegram import Message, User
 
+from buffer import launch
+from buffer.api.reading import Recent
 from buffer.errors import Refused, Unavailable
-from buffer.launch import call_started
 from emitters.telegram import incoming, settings
 from emitters.telegram.replies import Reply
 from emitters.telegram.turn import Turn
@@ -72,9 +73,9 @@ def _person_meant(turn: Turn, message: Message) -> User | None:
 
 def _remark_on(turn: Turn, name: str) -> str:
     """Refuses an ambiguous name now, rather than every later message."""
-    params = {"project": name, "only_project": True, "limit": 1}
+    latest = Recent(project=name, only_project=True, limit=1)
     try:
-        found = call_started(turn.home, "recent", params, person=True)["hits"]
+        found = launch.ask(turn.home, latest, person=True)["hits"]
     except Refused as refusal:
         raise turn.discreet(refusal) from None
     except Unavailable:

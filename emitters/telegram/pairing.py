@@ -23,7 +23,7 @@ def is_open(settings: Settings) -> bool:
 
 
 def accepts(settings: Settings, code: str) -> bool:
-    expected = (settings.pairing or {}).get("sha256", "")
+    expected = settings.pairing["sha256"] if settings.pairing else ""
     return is_open(settings) and secrets.compare_digest(_digest(code), expected)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from buffer.wire import Json
+from buffer.records import Foreign
 
 HELD_MEDIA = "held_media"  # a field of our own, which the library leaves in `api_kwargs`
 TAGS = OPEN, CLOSE = "<private>", "</private>"
@@ -18,7 +18,7 @@ _MEDIA = ("photo", "video", "animation", "audio", "voice_note", "document", "loc
 _ENTITIES = {"text": "entities", "caption": "caption_entities"}
 
 
-def update(raw: Json) -> Json:
+def update(raw: Foreign) -> Foreign:
     if message := raw.get("message"):
         if changed := _changed_checklist(message):
             return {"update_id": raw["update_id"], "edited_message": _message(changed)}
@@ -28,7 +28,7 @@ def update(raw: Json) -> Json:
     return raw
 
 
-def inserted(message: Json, at: int, words: str) -> Json:
+def inserted(message: Foreign, at: int, words: str) -> Foreign:
     """With ASCII `words` put into its text or caption. Telegram counts `at` in UTF-16 units."""
     field = "text" if message.get("text") else "caption"
     text = _units(message[field])
@@ -53,7 +53,7 @@ def _units(text: str) -> bytes:
     return text.encode("utf-16-le", "surrogatepass")
 
 
-def _message(raw: Json) -> Json:
+def _message(raw: Foreign) -> Foreign:
     message = _with_backticks(dict(raw))
     if target := message.get("reply_to_message"):
         message["reply_to_message"] = _message(target)
@@ -67,7 +67,7 @@ def _message(raw: Json) -> Json:
     return message
 
 
-def _with_backticks(message: Json) -> Json:
+def _with_backticks(message: Foreign) -> Foreign:
     """Apps strip them from code. Around a tag they must come back, or a mention would count."""
     for field, name in _ENTITIES.items():
         text = _units(message.get(field, "")).lower()
@@ -79,7 +79,7 @@ def _with_backticks(message: Json) -> Json:
     return message
 
 
-def _changed_checklist(notice: Json) -> Json | None:
+def _changed_checklist(notice: Foreign) -> Foreign | None:
     """Tasks that were added or ticked come as a notice. It counts as an edit of the list."""
     change = notice.get("checklist_tasks_added") or notice.get("checklist_tasks_done") or {}
     message = change.get("checklist_message") or {}
@@ -96,7 +96,7 @@ def _changed_checklist(notice: Json) -> Json | None:
     return message | {"checklist": checklist, "edit_date": notice["date"]}
 
 
-def _task(task: Json) -> str:
+def _task(task: Foreign) -> str:
     return f"- {_box(task.get('completion_date'))}{task['text']}"
 
 
@@ -133,6 +133,6 @@ def _inline(node: Any) -> str:
     return f"[{words}]({node['url']})" if node.get("url", words) != words else words
 
 
-def _holds_media(node: Json) -> bool:
+def _holds_media(node: Foreign) -> bool:
     inner = [*node.get("blocks", ()), *node.get("items", ())]
     return any(name in node for name in _MEDIA) or any(map(_holds_media, inner))

@@ -6,10 +6,10 @@ import re
 
 from telegram import CallbackQuery, Message
 
+from buffer.api.agenda import Agenda, Brief, Done, Lately
 from buffer.cli.terminal import one_line
 from buffer.dates import zones
 from buffer.errors import Refused
-from buffer.wire import Json
 from emitters.emit import due_clause
 from emitters.telegram import reading, recording, replies, settings
 from emitters.telegram.replies import Buttons, Reply
@@ -29,7 +29,7 @@ def todo(turn: Turn, message: Message, argument: str) -> list[Reply]:
 def done(turn: Turn, press: CallbackQuery, task: str) -> list[Reply]:
     if turn.memory(task)["id"] != task:  # a second press would move a repeating task on again
         raise Refused("that task has changed since; /todo lists it as it is now")
-    answer = turn.ask("done", {"id": task, "zone": zones.local_name()})
+    answer = turn.ask(Done(id=task, zone=zones.local_name()))
     outcome = f"{answer['status'].capitalize()}: {one_line(answer['text'], 80)}"
     remark = f" ({answer['note']})" if "note" in answer else due_clause(answer, "next due")
     text, rows = _agenda(turn)
@@ -41,7 +41,7 @@ def brief(turn: Turn, message: Message, argument: str) -> list[Reply]:
     turn.require_owner(alone=True)
     first, _, rest = " ".join(argument.lower().split()).partition(" ")
     if first != "daily":
-        return turn.say(brief_text(turn.ask("brief", brief_params(argument))))
+        return turn.say(brief_text(turn.ask(brief_request(argument))))
     if not (match := _TIME_OF_DAY.fullmatch(rest)) and rest != "off":
         raise Refused("write /brief daily 08:00, on the 24-hour clock, or /brief daily off")
     with settings.changing(turn.home) as changed:
@@ -50,18 +50,17 @@ def brief(turn: Turn, message: Message, argument: str) -> list[Reply]:
     return turn.say(f"The brief {when}.")
 
 
-def brief_params(since: str | None = None) -> Json:
-    return {"since": since, "zone": zones.local_name(), "text": True}
+def brief_request(since: str = "") -> Brief:
+    return Brief(since=since or Brief.since, zone=zones.local_name(), text=True)
 
 
-def brief_text(answer: Json) -> str:
+def brief_text(answer: Lately) -> str:
     return "\n\n".join([answer["text"].replace("`engram review`", "/review"), *answer["notices"]])
 
 
 def _agenda(turn: Turn) -> tuple[str, list[Buttons]]:
-    scope = turn.scope() if turn.sealed else {"all_projects": True}
-    params = {"limit": _LISTED, "zone": zones.local_name(), "text": True}
-    answer = turn.ask("agenda", scope | params)
+    request = Agenda(limit=_LISTED, zone=zones.local_name(), text=True)
+    answer = turn.ask(turn.scoped(request) if turn.sealed else request.but(all_projects=True))
     rows: list[Buttons] = [
         {f"Done: {one_line(item['text'], 40)}": f"done:{item['id']}"} for item in answer["hits"]
     ]

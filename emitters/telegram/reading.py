@@ -5,9 +5,11 @@ from __future__ import annotations
 from telegram import Message
 
 from buffer import client, spool
+from buffer.api.reading import Recent, Search
+from buffer.api.request import Remarks
+from buffer.api.upkeep import Status
 from buffer.errors import EngramError, Refused
 from buffer.observation import DELIBERATE_KINDS
-from buffer.wire import Json
 from emitters.telegram import replies, settings
 from emitters.telegram.replies import Reply
 from emitters.telegram.turn import Turn
@@ -21,8 +23,8 @@ def search(turn: Turn, message: Message, argument: str) -> list[Reply]:
     everywhere = argument.startswith("* ") and not turn.sealed
     if not (query := argument.removeprefix("* ").strip()):
         raise Refused("write /search and what to look for")
-    params = {"query": settings.without_token(query, turn.token), "limit": _HITS}
-    answer = turn.ask("search", params | ({} if everywhere else turn.scope()))
+    request = Search(query=settings.without_token(query, turn.token), limit=_HITS)
+    answer = turn.ask(request if everywhere else turn.scoped(request))
     hits = answer["hits"] if answer["verdict"] != "none" else []
     parts = [_VERDICTS[answer["verdict"]], replies.cards(hits), *notices(turn, answer)]
     if "elsewhere" in answer and not turn.sealed:
@@ -34,7 +36,7 @@ def recent(turn: Turn, message: Message, argument: str) -> list[Reply]:
     count = argument or str(_HITS)
     if not (count.isdecimal() and len(count) < 3 and 1 <= int(count) <= _MOST_RECENT):
         raise Refused(f"/recent takes a number from 1 to {_MOST_RECENT}")
-    answer = turn.ask("recent", {"kind": DELIBERATE_KINDS, "limit": int(count)} | turn.scope())
+    answer = turn.ask(turn.scoped(Recent(kind=DELIBERATE_KINDS, limit=int(count))))
     listing = replies.cards(answer["hits"]) or "Nothing is stored here yet."
     return turn.say("\n\n".join([listing, *notices(turn, answer)]))
 
@@ -46,25 +48,22 @@ def show(turn: Turn, message: Message, argument: str) -> list[Reply]:
 
 
 def status(turn: Turn, message: Message, argument: str) -> list[Reply]:
-    lines = [f"Project: {turn.project or 'none'}"]
     try:
-        report = client.call(turn.home, "status", timeout=5)
+        report = client.ask(turn.home, Status(), timeout=5)
     except EngramError:
-        lines.append("The daemon is not answering. What you save is buffered on disk.")
-        report = {"spool": spool.summary(turn.home), "problems": []}
+        health = "The daemon is not answering. What you save is buffered on disk."
+        details = [f"Buffered: {spool.summary(turn.home)['pending']:,}"]
     else:
-        lines.append(f"Health: {report['health']}")
-    if not turn.sealed:
-        lines += [f"Memories: {report['memories']:,}"] if "memories" in report else []
-        lines.append(f"Buffered: {report['spool']['pending']:,}")
-        lines += [f"• {each['problem']} ({each['remedy']})" for each in report["problems"]]
-    return turn.say("\n".join(lines))
+        health = f"Health: {report['health']}"
+        details = [f"Memories: {report['memories']:,}", f"Buffered: {report['spool']['pending']:,}"]
+        details += [f"• {each['problem']} ({each['remedy']})" for each in report["problems"]]
+    lines = [f"Project: {turn.project or 'none'}", health]
+    return turn.say("\n".join(lines if turn.sealed else lines + details))
 
 
-def notices(turn: Turn, answer: Json) -> list[str]:
+def notices(turn: Turn, answer: Remarks) -> list[str]:
     """The daemon's own notices can name other projects and paths."""
     if not turn.sealed:
         return list(answer.get("notices", ()))
-    pending = answer.get("pending", {})
-    behind = pending.get("spool") or pending.get("index")
+    behind = answer["pending"]["spool"] or answer["pending"]["index"]
     return ["The latest writes may be missing from this answer."] if behind else []

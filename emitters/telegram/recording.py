@@ -9,14 +9,15 @@ from itertools import count
 from telegram import Message
 
 from buffer import policy
+from buffer.api.erasing import Forget
 from buffer.caller import CONFIRMED, EVIDENCE, PERSON
 from buffer.cli.terminal import one_line
 from buffer.dates import freetext, zones
 from buffer.errors import EngramError, Refused
 from buffer.events import key_id
 from buffer.observation import MAX_TAGS, apply_policy, dates_of, draft
+from buffer.records import Draft, Foreign, Saved
 from buffer.save import save
-from buffer.wire import Json
 from emitters.emit import due_clause
 from emitters.telegram import incoming, receipts, settings, spans
 from emitters.telegram.receipts import Receipt
@@ -114,19 +115,20 @@ def _record(
     dropped = _forget_pieces(turn, message, first=1)
     if incoming.holds_media(message):
         turn.remarks.append("Only its text is kept.")
-    source = f", as evidence from {incoming.author_of(message)}" * (result["trust"] == EVIDENCE)
+    is_evidence = result["trust"] == EVIDENCE
+    source = f", as evidence from {incoming.author_of(message)}" if is_evidence else ""
     headline = f"{'Updated' if is_edit else 'Saved'} {receipt.kind} {_named(result)}{source}."
     button = {"Forget" if is_edit else "Undo": f"undo:{memory}"}
     return turn.say("\n".join([headline, *dropped, *remarks, *_warnings([result])]), button)
 
 
-def _is_news(turn: Turn, message: Message, event: Json, piece: int = 0) -> bool:
+def _is_news(turn: Turn, message: Message, event: Draft, piece: int = 0) -> bool:
     """Telegram also reports edits that change no word. Saving one would undo later corrections."""
     earlier = receipts.load(turn.home, memory_of(turn, message, piece))
     return not (earlier and earlier.digest == _digest(event))
 
 
-def _digest(event: Json) -> str:
+def _digest(event: Draft) -> str:
     body = apply_policy(event)[0]["body"]
     return key_id(body["key"], repr([body.get(name) for name in ("kind", "text", "tags", "data")]))
 
@@ -138,7 +140,7 @@ def _forget_pieces(turn: Turn, message: Message, first: int) -> list[str]:
         memory = memory_of(turn, message, piece)
         if (receipt := receipts.load(turn.home, memory)) is None:
             break
-        answer = turn.ask("forget", {"id": receipt.version})
+        answer = turn.ask(Forget(id=receipt.version))
         receipts.remove(turn.home, memory)
         verb = "Proposed to forget" if answer["status"] == "proposed" else "Forgot"
         lines.append(f"{verb} {receipt.kind} {answer['id'][:8]}.")
@@ -155,7 +157,9 @@ def _key_of(turn: Turn, message: Message, piece: int) -> str:
     return "tg/" + key_id(turn.bot_id, f"{message.chat.id}/{message.message_id}/{piece}")
 
 
-def _draft(turn: Turn, message: Message, receipt: Receipt, fields: Json, piece: int = 0) -> Json:
+def _draft(
+    turn: Turn, message: Message, receipt: Receipt, fields: Foreign, piece: int = 0
+) -> Draft:
     """Confirmed takes both the owner's words and the owner's wish to keep them."""
     confirmed = (
         turn.by_owner
@@ -184,7 +188,7 @@ def _draft(turn: Turn, message: Message, receipt: Receipt, fields: Json, piece: 
     )
 
 
-def _stored(turn: Turn, events: Sequence[Json], cause: Message) -> list[Json]:
+def _stored(turn: Turn, events: Sequence[Draft], cause: Message) -> list[Saved]:
     """The safe save, under the ids that a redelivery of `cause` would be given again."""
     update = f"{turn.update}/{cause.message_id}/{cause.edit_date}"
     drafts = [event | {"id": key_id(event["body"]["key"], update)} for event in events]
@@ -200,16 +204,16 @@ def _public(turn: Turn, text: str) -> str:
     return policy.mask(settings.without_token(text, turn.token))[0]
 
 
-def _named(result: Json) -> str:
+def _named(result: Saved) -> str:
     return " in ".join(filter(None, [result["id"][:8], result["project"]]))
 
 
-def _reason(result: Json) -> str:
+def _reason(result: Saved) -> str:
     """Without the key that it may start with, which means nothing to a person."""
-    return str(result["note"]).rpartition(": ")[2]
+    return result["note"].rpartition(": ")[2]
 
 
-def _warnings(results: Sequence[Json]) -> list[str]:
+def _warnings(results: Sequence[Saved]) -> list[str]:
     lines = [_BUFFERED] if any(result["status"] == "buffered" for result in results) else []
     if masked := dict.fromkeys(name for result in results for name in result.get("masked", ())):
         lines.append(f"Left out: {', '.join(masked)}. The message in this chat still holds it.")

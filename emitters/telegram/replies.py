@@ -21,7 +21,7 @@ from telegram.error import TelegramError
 from buffer.cli.terminal import one_line, printable
 from buffer.observation import DELIBERATE_KINDS
 from buffer.phrases import local_time
-from buffer.wire import Json
+from buffer.records import Memory
 
 Reply = Callable[[Bot], Awaitable[object]]
 Buttons = Mapping[str, str]  # label: callback data
@@ -115,13 +115,13 @@ def split(text: str) -> Iterator[str]:
         text = text[end:]
 
 
-def cards(memories: Sequence[Json]) -> str:
+def cards(memories: Sequence[Memory]) -> str:
     return "\n\n".join(map(card, memories))
 
 
-def card(memory: Json, characters: int = 1000) -> str:
+def card(memory: Memory, characters: int = 1000) -> str:
     day = local_time(memory["at"], "%Y-%m-%d")
-    labels = [memory[name] for name in ("kind", "trust", "project", "agent") if memory[name]]
+    labels = filter(None, [memory["kind"], memory["trust"], memory["project"], memory["agent"]])
     text = printable(memory["text"])
     if len(text) > characters:
         text = f"{text[:characters]}… ({len(text) - characters:,} more characters)"
@@ -130,11 +130,11 @@ def card(memory: Json, characters: int = 1000) -> str:
     return "\n".join(lines)
 
 
-def _details(memory: Json) -> dict[str, str]:
+def _details(memory: Memory) -> dict[str, str]:
     """What it says besides its text, such as a reason or a date. A capture's is mere plumbing."""
     if memory["kind"] not in DELIBERATE_KINDS:
         return {}
-    fields = {name: memory[name] for name in ("tags", "expires") if memory.get(name)}
+    fields = {name: value for name in ("tags", "expires") if (value := memory.get(name))}
     return {
         name: ", ".join(map(str, value)) if isinstance(value, list) else str(value)
         for name, value in (fields | memory["data"]).items()

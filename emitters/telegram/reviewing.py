@@ -6,11 +6,11 @@ import re
 
 from telegram import CallbackQuery, Message
 
+from buffer.api.review import Amend, Confirm, Reject, Review, Run, Waiting
 from buffer.caller import PERSON
 from buffer.cli.terminal import one_line
 from buffer.errors import Refused
 from buffer.phrases import REMOVALS
-from buffer.wire import Json
 from emitters.telegram import incoming, replies, settings
 from emitters.telegram.replies import Reply
 from emitters.telegram.turn import Turn
@@ -46,7 +46,7 @@ def rule(turn: Turn, press: CallbackQuery, subject: str) -> list[Reply]:
         return [replies.toast(press), *turn.prompt(_NEW_TEXT.format(f"{item}:{skipped}"))]
     if ruling == "skip":
         return replies.rewrite(press, f"Skipped {item[:8]}.") + _next_item(turn, skipped + 1)
-    answer = turn.ask("confirm" if ruling == "confirm" else "reject", {"id": item})
+    answer = turn.ask(Confirm(id=item) if ruling == "confirm" else Reject(id=item))
     settled = replies.rewrite(press, f"{answer['status'].capitalize()} {answer['id'][:8]}.")
     following = _next_item(turn, skipped)
     if ruling == "overrule":
@@ -69,17 +69,17 @@ def answer_question(turn: Turn, message: Message) -> list[Reply] | None:
     if not text:
         raise Refused("nothing was changed: answer with text")
     if question.text == _WHY.format(subject):
-        ruling = turn.ask("reject", {"id": item, "why": text})["ruling"]
+        ruling = turn.ask(Reject(id=item, why=text))["ruling"]
         return turn.say(f"Kept your reason as {ruling[:8]}.")
     match = _WITH_REASON.fullmatch(text)
-    change = {"text": match[1], "why": match[2]} if match else {"text": text}
-    amended = turn.ask("amend", {"id": item} | change)
+    change = Amend(id=item, text=match[1], why=match[2]) if match else Amend(id=item, text=text)
+    amended = turn.ask(change)
     following = _next_item(turn, int(skipped))
     return turn.say(f"Amended, and confirmed as {amended['id'][:8]}.") + following
 
 
 def _next_item(turn: Turn, skipped: int) -> list[Reply]:
-    queue = turn.ask("review", {"limit": 1, "offset": skipped})
+    queue = turn.ask(Review(limit=1, offset=skipped))
     if not queue["items"]:
         text = f"{queue['total']} still waiting; /review starts again." if queue["total"] else ""
         return turn.say("\n".join([text or "Nothing awaits review.", *queue["notices"]]))
@@ -106,14 +106,14 @@ def _next_item(turn: Turn, skipped: int) -> list[Reply]:
     return turn.say("\n\n".join(parts), buttons)
 
 
-def _changes(diff: list[Json]) -> str:
+def _changes(diff: list[Run]) -> str:
     if all(run["change"] == "same" for run in diff):
         return "The text is the same."
     marked = "".join(_MARKS[run["change"]].format(run["text"]) for run in diff)
     return one_line(marked, _LONGEST_DIFF)
 
 
-def _rulings(item: Json) -> dict[str, str]:
+def _rulings(item: Waiting) -> dict[str, str]:
     if item["reason"] in REMOVALS:
         return {REMOVALS[item["reason"]][1]: "confirm", "Keep": "reject", "Skip": "skip"}
     is_overruling = item["memory"]["kind"] == "decision" and item["agent"] != PERSON

@@ -7,18 +7,23 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import TypedDict
 
 from buffer import durable, locks, policy
 from buffer.config import Config
 from buffer.errors import Refused
 from buffer.home import Home
 from buffer.project import is_path
-from buffer.wire import Json
 from emitters.telegram import files
 
 NOT_SET_UP = "the Telegram bot is not set up; run `engram telegram setup`"
 _TOKEN = re.compile(r"\d+:[\w-]{8,}", re.ASCII)
 _LONGEST_PROJECT_NAME = 200
+
+
+class Pairing(TypedDict):
+    sha256: str
+    expires: float
 
 
 @dataclass
@@ -28,7 +33,7 @@ class Settings:
     bot: str = ""  # its username
     owner: str | None = None
     owner_name: str = ""
-    pairing: Json | None = None
+    pairing: Pairing | None = None
     allowed: dict[str, str] = field(default_factory=dict)  # id: name
     projects: dict[str, str] = field(default_factory=dict)  # `chat` or `chat/topic`: project
     brief_at: str | None = None

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from buffer import clock, durable, locks
+from buffer.api.status import Fault
 from buffer.errors import Unavailable
 from buffer.home import Home
-from buffer.wire import Json
 from emitters.telegram import files
 
 _REMEMBERED_UPDATES = 200  # Telegram hands over at most 100 that are unconfirmed
@@ -18,16 +18,16 @@ _REMEMBERED_STRANGERS = 20
 @dataclass
 class State:
     connected: bool = False
-    faults: dict[str, Json] = field(default_factory=dict)  # by activity, while they last
-    last_fault: Json | None = None
+    faults: dict[str, Fault] = field(default_factory=dict)  # by activity, while they last
+    last_fault: Fault | None = None
     handled: list[str] = field(default_factory=list)
     strangers: dict[str, str] = field(default_factory=dict)  # id: name
     spool_notice_sent: bool = False
     brief_sent: str | None = None
 
     def fail(self, activity: str, kind: str, problem: str, remedy: str) -> None:
-        since = self.faults.get(activity, {}).get("since") or clock.now()
-        fault = {"kind": kind, "problem": problem, "remedy": remedy, "since": since}
+        since = self.faults[activity]["since"] if activity in self.faults else clock.now()
+        fault: Fault = {"kind": kind, "problem": problem, "remedy": remedy, "since": since}
         self.faults[activity] = self.last_fault = fault
 
     def mark_handled(self, update: str) -> None:

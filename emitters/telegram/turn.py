@@ -3,19 +3,25 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from telegram import Chat, ForceReply, Message, User
 
+from buffer import launch
+from buffer.api.filters import Filters
+from buffer.api.reading import Recent, Show
+from buffer.api.request import MOST_HITS, Request
 from buffer.errors import EngramError, Forbidden, NotFound, Refused
 from buffer.home import Home
-from buffer.launch import call_started
 from buffer.observation import DELIBERATE_KINDS
-from buffer.wire import Json
+from buffer.records import Memory
 from emitters.telegram import incoming, replies
 from emitters.telegram.api import log
 from emitters.telegram.replies import Buttons, Reply
 from emitters.telegram.settings import Settings
 
+A = TypeVar("A")
+F = TypeVar("F", bound=Filters)
 UNSEEN = "no memory here has that id"
 
 
@@ -65,18 +71,18 @@ class Turn:
     def is_the_bots(self, message: Message) -> bool:
         return message.from_user is not None and str(message.from_user.id) == self.bot_id
 
-    def scope(self) -> Json:
-        """The filters of every read. Commands and transcripts stay out of sealed chats."""
+    def scoped(self, read: F) -> F:
+        """With the filters of every read. Commands and transcripts stay out of sealed chats."""
         if not self.sealed:
-            return {"here": {"name": self.project}} if self.project else {}
+            return read.but(here={"name": self.project}) if self.project else read
         if self.project:
-            return {"project": self.project, "only_project": True, "kind": DELIBERATE_KINDS}
-        return {"thread": self.thread, "source": "telegram"}
+            return read.but(project=self.project, only_project=True, kind=DELIBERATE_KINDS)
+        return read.but(thread=self.thread, source="telegram")
 
-    def ask(self, operation: str, params: Json) -> Json:
-        asking = params | {"asker": incoming.name_of(self.user)}
+    def ask(self, request: Request[A]) -> A:
+        asking = request.but(asker=incoming.name_of(self.user))
         try:
-            return call_started(self.home, operation, asking, person=self.by_owner)
+            return launch.ask(self.home, asking, person=self.by_owner)
         except EngramError as error:
             raise self.discreet(error) from None
 
@@ -87,18 +93,18 @@ class Turn:
         log.warning("in chat %s: %s", self.place, error)
         return type(error)("Engram could not do that; the bot's log tells its owner why")
 
-    def memory(self, typed_id: str) -> Json:
+    def memory(self, typed_id: str) -> Memory:
         """An id can name any memory, so a sealed chat gets only one that its listing holds."""
         if not self.sealed:
-            return self.ask("show", {"id": typed_id})
+            return self.ask(Show(id=typed_id))
         try:
-            memory = self.ask("show", {"id": typed_id})
+            memory = self.ask(Show(id=typed_id))
         except Refused:
             raise NotFound(UNSEEN) from None
-        moment = {"since": memory["at"], "until": memory["at"], "limit": 100}
-        for listed in self.ask("recent", self.scope() | moment)["hits"]:
+        moment = Recent(since=memory["at"], until=memory["at"], limit=MOST_HITS)
+        for listed in self.ask(self.scoped(moment))["hits"]:
             if listed["id"] == memory["id"]:
-                return dict(listed)
+                return listed
         raise NotFound(UNSEEN)
 
     def require_owner(self, *, alone: bool = False) -> None:
