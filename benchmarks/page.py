@@ -13,7 +13,8 @@ from benchmarks import corpus, harness
 from benchmarks.filled import filled_home
 from benchmarks.review import call
 from buffer import cycles
-from engram.service.registry import Request
+from buffer.api.reading import Search
+from buffer.api.request import Caller
 from engram.service.tracer import trace_of
 from engram.store.traces import MOST_TRACES, Traces
 from tests.browser import Visitor
@@ -24,7 +25,10 @@ LIMIT_MS = 100
 
 def fill_traces(home, count):
     asked = [{"query": query, "asker": "codex"} for query in corpus.queries(100, skip=500)]
-    traces = [trace_of("search", Request(each), call(home, "search", **each)) for each in asked]
+    traces = [
+        trace_of(Search(**each).but(caller=Caller("codex")), call(home, "search", **each))
+        for each in asked
+    ]
     with closing(Traces(home.path("traces.db"))) as file:
         for _ in range(count // len(traces)):
             file.add(traces, str)

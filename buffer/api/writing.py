@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from buffer.api.request import WRITE, Request, field
-from buffer.records import Draft, Saved
+from buffer.records import Data, Draft, Saved
 from buffer.typed import TypedDict
 
 TYPE_CHECKING = False
@@ -21,6 +21,32 @@ class SaveDrafts(Request[Results]):
     route = "drafts"
 
     drafts: Sequence[Draft] = field(None, checked_later=True)
+
+
+class _Text(TypedDict):
+    text: str
+
+
+class Observation(_Text, total=False):
+    """What `Observe` takes, for the API's description."""
+
+    kind: str
+    project: str
+    tags: list[str] | str
+    key: str
+    agent: str
+    source: str
+    thread: str
+    at: str | float
+    ttl: str
+    replaces: str
+    data: Data
+    why: str
+    rejected: list[str] | str
+    files: list[str] | str
+    due: str
+    every: str
+    zone: str
 
 
 class Observe(Request[Saved]):

@@ -7,20 +7,21 @@ import asyncio
 from aiohttp import web
 from aiohttp.typedefs import Middleware
 
+from buffer.api.events import Events
 from buffer.api.request import READ
+from buffer.api.upkeep import Status
 from buffer.save import MAX_REQUEST_BYTES
-from buffer.wire import Json
+from engram.daemon import openapi
 from engram.net.callers import CALLER
 from engram.net.exchange import body_of, errors_as_json, reply
-from engram.recall import params as read
+from engram.net.query_string import params_of
 from engram.service import registry
 from engram.service.core import Service
-from engram.service.validation import flags_of
+from engram.service.validation import validated
 from engram.store import log_format
 
 SERVICE = web.AppKey("service", Service)
 _LISTENER_CHECK_SECONDS = 1
-_TRUTH = {"true": True, "1": True, "false": False, "0": False}
 
 
 def make_app(service: Service, *gates: Middleware) -> web.Application:
@@ -29,6 +30,7 @@ def make_app(service: Service, *gates: Middleware) -> web.Application:
     app[SERVICE] = service
     app.router.add_get("/healthz", _health)
     app.router.add_get("/v1/events", _events)
+    app.router.add_get("/v1/openapi.json", _openapi)
     app.router.add_post("/v1/{name}", _operation)
     app.router.add_get("/v1/{name}", _operation)
     return app
@@ -39,34 +41,27 @@ async def _operation(request: web.Request) -> web.Response:
     if request.method == "POST":
         params = await body_of(request)
     elif (kind := registry.ROUTES.get(name)) and kind.access == READ:
-        params = _query_params(request, flags_of(kind))
+        params = params_of(kind, request.query.items())
     else:
         raise web.HTTPMethodNotAllowed(request.method, ["POST"])
-    return reply(await request[CALLER].ask(request.app[SERVICE], name, params))
+    return reply(await request[CALLER].call(request.app[SERVICE], name, params))
 
 
-def _query_params(request: web.Request, flags: set[str]) -> Json:
-    """A name that is given twice has a list."""
-    params: Json = {}
-    for name in request.query:
-        given = request.query.getall(name)
-        values = [_TRUTH.get(each.lower(), each) for each in given] if name in flags else given
-        params[name] = values if len(values) > 1 else values[0]
-    return params
+async def _openapi(request: web.Request) -> web.Response:
+    body = await asyncio.to_thread(openapi.document)
+    return web.Response(body=body, content_type="application/json")
 
 
 async def _health(request: web.Request) -> web.Response:
-    status = await request[CALLER].ask(request.app[SERVICE], "status", {})
+    status = await request[CALLER].ask(request.app[SERVICE], Status())
     return reply(status, 503 if status["health"] == "failing" else 200)
 
 
 async def _events(request: web.Request) -> web.StreamResponse:
-    """JSON Lines, each with its position as `seq`. It follows the log unless `follow=0`."""
-    service, query = request.app[SERVICE], dict(request.query)
+    service = request.app[SERVICE]
+    wanted = validated(Events, params_of(Events, request.query.items()))
     await service.catch_up()
-    after = read.whole_number(query, "after", 0, 0, 2**62)
-    if "last" in query:
-        after = max(service.log.position - read.whole_number(query, "last", 0, 0, 2**62), 0)
+    after = wanted.after if wanted.last is None else max(service.log.position - wanted.last, 0)
     response = web.StreamResponse(headers={"Content-Type": "application/x-ndjson"})
     await response.prepare(request)
     while request.transport and not service.stopping.is_set() and request[CALLER].is_welcome():
@@ -77,7 +72,7 @@ async def _events(request: web.Request) -> web.StreamResponse:
             page = await request[CALLER].readable(service, page)
             await response.write("".join(f'{{"seq":{s},{line[1:]}\n' for s, line in page).encode())
             after = page[-1][0]
-        elif query.get("follow") in ("0", "false"):
+        elif not wanted.follow:
             break
         else:
             try:

@@ -3,8 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from typing import TypeVar
 
-from buffer.wire import Json
+from buffer.api.request import Remarks, Request
+from buffer.records import Foreign, Saved
+
+A = TypeVar("A")
+Read = TypeVar("Read", bound=Remarks)
 
 
 class Call(ABC):
@@ -13,13 +18,13 @@ class Call(ABC):
     cycle = ""  # the one that the agent runs in, if that is known
 
     @abstractmethod
-    def ask(self, query: str, /, **params: object) -> Json:
-        """A `@query`, with `asker` and `here` added. A `project` may be a name or a path."""
+    def ask(self, request: Request[A], timeout: float = 60) -> A:
+        """With `asker` and `here` added. A `project` may be a name or a path."""
+
+    def read(self, request: Request[Read]) -> Read:
+        """Likewise, but the files may answer where the daemon does not."""
+        return self.ask(request)
 
     @abstractmethod
-    def do(self, operation: str, /, timeout: float = 60, **params: object) -> Json:
-        """An `@operation`, likewise. A query run this way never falls back on the files."""
-
-    @abstractmethod
-    def save(self, fields: Json) -> Json:
+    def save(self, fields: Foreign) -> Saved:
         """A new memory, as evidence."""

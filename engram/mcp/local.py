@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import os
 
-from buffer.api.filters import Filters
+from buffer.api.request import Request
 from buffer.cycles import CYCLE_VARIABLE
 from buffer.home import Home
 from buffer.observation import draft
-from buffer.project import Place, typed_place
+from buffer.project import typed_place
+from buffer.records import Foreign, Place, Saved
 from buffer.save import save
-from buffer.wire import Json
 from engram import connection
-from engram.mcp.call import Call
+from engram.mcp.call import A, Call, Read
 
 
 class LocalCall(Call):
@@ -22,19 +22,19 @@ class LocalCall(Call):
         self.here = here
         self.cycle = os.environ.get(CYCLE_VARIABLE, "")
 
-    def ask(self, query: str, /, **params: object) -> Json:
-        return connection.query(self.home, query, self._placed(params))
+    def ask(self, request: Request[A], timeout: float = 60) -> A:
+        return connection.ask(self.home, self._placed(request), timeout=timeout)
 
-    def do(self, operation: str, /, timeout: float = 60, **params: object) -> Json:
-        return connection.call(self.home, operation, self._placed(params), timeout=timeout)
+    def read(self, request: Request[Read]) -> Read:
+        return connection.read(self.home, self._placed(request))
 
-    def save(self, fields: Json) -> Json:
+    def save(self, fields: Foreign) -> Saved:
         event = draft(fields, self.home, source="mcp", agent=self.agent, here=self.here)
         return save(self.home, [event])[0]
 
-    def _placed(self, params: Json) -> Json:
+    def _placed(self, request: Request[A]) -> Request[A]:
         """A path as the `project` says where the agent stands, as a working directory would."""
-        params = params | {"asker": self.agent, "here": self.here}
-        if "ref" in (place := typed_place(params.get("project", "").strip())):
-            params |= {"project": "", "here": place}
-        return params | connection.as_meant_here(Filters(since=params.get("since"))).params
+        request = request.but(asker=self.agent, here=self.here)
+        if "ref" in (place := typed_place(getattr(request, "project", ""))):
+            request = request.but(project="", here=place)
+        return connection.as_meant_here(request)

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+
 import orjson
 
-from buffer.wire import Json
+from buffer.api.reading import Shown
+from buffer.records import Memory
 
 MAX_REPLY_BYTES = 12_000
 _LONGEST_HIT = 700
@@ -13,32 +16,30 @@ _ALWAYS = ("id", "at", "agent", "trust", "kind")
 _WHEN_SET = ("project", "key", "tags", "proposals", "relation")
 
 
-def plain(answer: Json) -> str:
+def plain(answer: Mapping[str, object]) -> str:
     """For an answer that is short by nature."""
     return orjson.dumps(answer).decode()
 
 
-def listing(answer: Json) -> str:
+def listing(hits: Sequence[Memory], **remarks: object) -> str:
     """As many hits as fit, with their texts cut to share the room."""
-    reply: Json = {name: answer[name] for name in ("verdict", "advice") if name in answer}
-    if answer.get("notices") and "advice" not in answer:
-        reply["notices"] = answer["notices"]
-    hits = answer["hits"]
     room = min(max(MAX_REPLY_BYTES // (len(hits) or 1) - 200, _SHORTEST_HIT), _LONGEST_HIT)
-    reply["hits"] = [abridged(hit, room) for hit in hits]
-    while len(encoded := orjson.dumps(reply)) > MAX_REPLY_BYTES and reply["hits"]:
-        reply["hits"].pop()
-        reply["left_out"] = len(hits) - len(reply["hits"])
+    shown = [abridged(hit, room) for hit in hits]
+    reply = {name: value for name, value in remarks.items() if value} | {"hits": shown}
+    while len(encoded := orjson.dumps(reply)) > MAX_REPLY_BYTES and shown:
+        shown.pop()
+        reply["left_out"] = len(hits) - len(shown)
     return encoded.decode()
 
 
-def one(memory: Json, offset: int) -> str:
+def one(memory: Shown, offset: int) -> str:
     """A long text comes in parts; `next_offset` leads to the next."""
     text, room = memory["text"], MAX_REPLY_BYTES
+    sides = {"before": memory.get("before"), "after": memory.get("after")}
     neighbours = {
-        side: [abridged(each, _SHORTEST_HIT) for each in memory[side]]
-        for side in ("before", "after")
-        if side in memory
+        side: [abridged(each, _SHORTEST_HIT) for each in memories]
+        for side, memories in sides.items()
+        if memories is not None
     }
     while True:
         reply = abridged(memory, room // 4) | neighbours | {"text": text[offset : offset + room]}
@@ -49,11 +50,11 @@ def one(memory: Json, offset: int) -> str:
         room = room * 3 // 4
 
 
-def abridged(memory: Json, room: int) -> Json:
-    fields = {name: _cut(memory[name], 100) for name in _ALWAYS}
-    fields |= {name: _cut(memory[name], 200) for name in _WHEN_SET if memory.get(name)}
-    if memory.get("count", 1) > 1:
-        fields["count"] = memory["count"]
+def abridged(memory: Memory, room: int) -> dict[str, object]:
+    fields = {name: _cut(memory.get(name), 100) for name in _ALWAYS}
+    fields |= {name: _cut(memory.get(name), 200) for name in _WHEN_SET if memory.get(name)}
+    if (count := memory.get("count", 1)) != 1:
+        fields["count"] = count
     if memory["state"] != "current":
         fields["state"] = memory["state"]
     fields["text"] = _cut(memory["text"], room)

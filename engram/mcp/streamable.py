@@ -6,37 +6,36 @@ It keeps no sessions: the token says who is asking, and another machine's roots 
 from __future__ import annotations
 
 import asyncio
-from collections.abc import AsyncIterator, MutableMapping
-from typing import Any
+from collections.abc import AsyncIterator
 
 from aiohttp import web
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.types import Message
 
+from buffer.api.request import Request
+from buffer.api.writing import Observe
 from buffer.errors import Unavailable
-from buffer.wire import Json
-from engram.mcp.call import Call
+from buffer.records import Foreign, Saved
+from engram.mcp.call import A, Call
 from engram.mcp.server import Context, make_server
-from engram.net.callers import CALLER, LocalCaller, TokenHolder
+from engram.net.callers import CALLER, HttpCaller
 from engram.service.core import Service
 
 
 class RemoteCall(Call):
-    def __init__(self, service: Service, caller: LocalCaller | TokenHolder) -> None:
+    def __init__(self, service: Service, caller: HttpCaller) -> None:
         self._service, self._caller = service, caller
         self._loop = asyncio.get_running_loop()
 
-    def ask(self, query: str, /, **params: object) -> Json:
-        return self.do(query, 60, **params)
-
-    def do(self, operation: str, /, timeout: float = 60, **params: object) -> Json:
-        handling = self._caller.ask(self._service, operation, params)
+    def ask(self, request: Request[A], timeout: float = 60) -> A:
+        handling = self._caller.ask(self._service, request)
         try:
             return asyncio.run_coroutine_threadsafe(handling, self._loop).result(timeout)
         except TimeoutError as error:
             raise Unavailable(f"the daemon did not answer within {timeout:g} s") from error
 
-    def save(self, fields: Json) -> Json:
-        return self.do("observations", **fields, source="mcp")
+    def save(self, fields: Foreign) -> Saved:
+        return self.ask(Observe().but(**fields, source="mcp"))
 
 
 def add_mcp(app: web.Application, service: Service) -> None:
@@ -72,11 +71,11 @@ async def _through_asgi(
     manager: StreamableHTTPSessionManager, request: web.Request
 ) -> web.Response:
     """The SDK speaks ASGI. Every reply is one JSON body, so nothing has to stream."""
-    incoming = asyncio.Queue[Json]()
+    incoming = asyncio.Queue[Message]()
     incoming.put_nowait({"type": "http.request", "body": await request.read()})
     response, body = web.Response(), bytearray()
 
-    async def send(message: MutableMapping[str, Any]) -> None:
+    async def send(message: Message) -> None:
         if message["type"] == "http.response.start":
             response.set_status(message["status"])
             response.headers.update(

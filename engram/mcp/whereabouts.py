@@ -12,7 +12,8 @@ from pydantic import ValidationError
 
 from buffer import caller
 from buffer.home import Home
-from buffer.project import Place, current_place, place_of
+from buffer.project import current_place, place_of
+from buffer.records import Place
 from engram.mcp.clients import agent_of
 from engram.mcp.local import LocalCall
 from engram.mcp.server import Context

@@ -8,13 +8,18 @@ import orjson
 from aiohttp import web
 
 from buffer.errors import EngramError, Refused
-from buffer.wire import Json
+from buffer.records import Foreign
+from buffer.typed import TypedDict
 from engram.service.worker import describe, logger
 
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
 
-async def body_of(request: web.Request) -> Json:
+class Failure(TypedDict):
+    error: str
+
+
+async def body_of(request: web.Request) -> Foreign:
     try:
         params = orjson.loads(await request.read() or b"{}")
     except orjson.JSONDecodeError as error:
@@ -24,8 +29,12 @@ async def body_of(request: web.Request) -> Json:
     return params
 
 
-def reply(answer: Json, status: int = 200) -> web.Response:
+def reply(answer: object, status: int = 200) -> web.Response:
     return web.Response(body=orjson.dumps(answer), status=status, content_type="application/json")
+
+
+def failure(cause: str, status: int) -> web.Response:
+    return reply(Failure(error=cause.encode(errors="replace").decode()), status)
 
 
 @web.middleware
@@ -33,13 +42,13 @@ async def errors_as_json(request: web.Request, handler: Handler) -> web.StreamRe
     try:
         return await handler(request)
     except EngramError as error:
-        return reply({"error": str(error).encode(errors="replace").decode()}, error.http_status)
+        return failure(str(error), error.http_status)
     except web.HTTPError as error:
-        return reply({"error": error.text}, error.status)
+        return failure(error.text or error.reason, error.status)
     except web.HTTPException:  # a redirect
         raise
     except ConnectionError:
         return web.Response(status=499)  # nobody is left to read it
     except Exception as error:
         logger.exception("%s failed", request.path)
-        return reply({"error": describe(error)}, 500)
+        return failure(describe(error), 500)

@@ -8,16 +8,30 @@ import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TypedDict
 
 from buffer import caller, clock, locks, state_file
 from buffer.errors import NotFound, Refused
 from buffer.home import Home
-from buffer.wire import Json
 
 _PREFIX = "engram_"
 
 
-def create(home: Home, name: str, *, read_only: bool) -> Json:
+class Token(TypedDict):
+    name: str
+    read_only: bool
+    created: str
+
+
+class NewToken(Token):
+    token: str
+
+
+class _Stored(Token):
+    sha256: str
+
+
+def create(home: Home, name: str, *, read_only: bool) -> NewToken:
     """The only time that the token itself is known."""
     name = name.strip().lower()
     if not re.fullmatch(r"[a-z0-9][a-z0-9._-]{0,39}", name):
@@ -25,12 +39,12 @@ def create(home: Home, name: str, *, read_only: bool) -> Json:
     if name in (caller.PERSON, caller.UNKNOWN):
         raise Refused(f"a token's name is shown as the author, so it cannot be {name!r}")
     secret = _PREFIX + secrets.token_hex(32)
-    token = {"name": name, "read_only": read_only, "created": clock.now()}
+    token: Token = {"name": name, "read_only": read_only, "created": clock.now()}
     with _changing(home) as tokens:
         if any(each["name"] == name for each in tokens):
             raise Refused(f"there is already a token called {name}; revoke it first")
-        tokens.append(token | {"sha256": _hash(secret)})
-    return token | {"token": secret}
+        tokens.append({**token, "sha256": _hash(secret)})
+    return {**token, "token": secret}
 
 
 def revoke(home: Home, name: str) -> None:
@@ -41,11 +55,14 @@ def revoke(home: Home, name: str) -> None:
         tokens[:] = kept
 
 
-def listed(home: Home) -> list[Json]:
-    return [{key: each[key] for key in ("name", "read_only", "created")} for each in _read(home)]
+def listed(home: Home) -> list[Token]:
+    return [
+        Token(name=each["name"], read_only=each["read_only"], created=each["created"])
+        for each in _read(home)
+    ]
 
 
-def holder(home: Home, secret: str) -> Json | None:
+def holder(home: Home, secret: str) -> Token | None:
     """The file is read each time, so that revoking takes effect at once."""
     wanted = _hash(secret)
     return next((each for each in _read(home) if hmac.compare_digest(each["sha256"], wanted)), None)
@@ -59,13 +76,13 @@ def _path(home: Home) -> str:
     return home.path("tokens.json")
 
 
-def _read(home: Home) -> list[Json]:
+def _read(home: Home) -> list[_Stored]:
     remedy = "remove it and make new tokens"
     return state_file.read(_path(home), lambda stored: list(stored["tokens"]), remedy) or []
 
 
 @contextmanager
-def _changing(home: Home) -> Iterator[list[Json]]:
+def _changing(home: Home) -> Iterator[list[_Stored]]:
     with locks.Held(home.path("tokens.lock")):
         yield (tokens := _read(home))
         state_file.write(_path(home), {"tokens": tokens})

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from aiohttp import web
 from aiohttp.typedefs import Middleware
@@ -11,14 +10,12 @@ from aiohttp.typedefs import Middleware
 from buffer.errors import EngramError, Forbidden
 from engram.net.exchange import Handler
 from engram.net.guard import same_origin
+from engram.service.core import Service
 from engram.service.worker import describe, logger
-from engram.web.page_request import VISIT, PageRequest
+from engram.web.page_request import PAGE_REQUEST, PageRequest
 from engram.web.pages import activity, audit, changes, cycles, health, memories, memory, review
 from engram.web.rendering import render
 from engram.web.sessions import SESSION_SECONDS, Sessions, matches
-
-if TYPE_CHECKING:
-    from engram.service.core import Service
 
 _COOKIE = "engram"
 _SESSIONS = web.AppKey("sessions", Sessions)
@@ -70,7 +67,7 @@ async def _remove_login_files(app: web.Application) -> None:
 
 
 async def _log_out(request: web.Request) -> web.Response:
-    request.app[_SESSIONS].end(request[VISIT].session)
+    request.app[_SESSIONS].end(request[PAGE_REQUEST].session)
     raise web.HTTPSeeOther("/")
 
 
@@ -85,7 +82,7 @@ def _signed_in(service: Service, sessions: Sessions) -> Middleware:
             return await handler(request)
         if not (session := sessions.find(path, request.cookies.get(_COOKIE, ""))):
             return await _signed_out(request)
-        request[VISIT] = PageRequest(service, session, request)
+        request[PAGE_REQUEST] = PageRequest(service, session, request)
         if request.method == "POST" and not matches(
             str((await request.post()).get("csrf")), session.csrf
         ):
@@ -109,7 +106,9 @@ async def _errors_as_pages(request: web.Request, handler: Handler) -> web.Stream
         logger.exception("the page failed")
         status, cause = 500, describe(error)
     signed_in = (
-        {"session": visit.session, "url": visit.url} if (visit := request.get(VISIT)) else {}
+        {"session": asking.session, "url": asking.url}
+        if (asking := request.get(PAGE_REQUEST))
+        else {}
     )
     return render("error", status, cause=cause, **signed_in)
 

@@ -5,23 +5,23 @@ from __future__ import annotations
 import math
 from itertools import accumulate
 
-from buffer.wire import Json
+from buffer.api.browsing import Chart
 
 _COLOURS = 6
 _GRID_LINES = 4
 _DATES_SHOWN = 4
 
 
-def chart(activity: Json) -> Json:
-    """Authors past the last colour share one series, whose `agent` is None."""
-    series: list[Json] = activity["authors"][:_COLOURS]
+def chart(activity: Chart) -> dict[str, object]:
+    """Authors past the last colour share one series, which has no name."""
+    series = [each["counts"] for each in activity["authors"][:_COLOURS]]
     if rest := [each["counts"] for each in activity["authors"][_COLOURS:]]:
-        series.append({"agent": None, "counts": [*map(sum, zip(*rest, strict=True))]})
-    columns = list(zip(*(each["counts"] for each in series), strict=True))
+        series.append([*map(sum, zip(*rest, strict=True))])
+    columns = list(zip(*series, strict=True))
     step = _round_step(max(map(sum, columns)) / _GRID_LINES)
     unit, width = 100 / (step * _GRID_LINES), 100 / len(columns)
 
-    def bar(number: int, counts: tuple[int, ...]) -> Json:
+    def bar(number: int, counts: tuple[int, ...]) -> dict[str, object]:
         parts = [
             {"series": index, "count": count, "y": 100 - top * unit, "height": count * unit}
             for index, (count, top) in enumerate(zip(counts, accumulate(counts), strict=True))
@@ -32,6 +32,7 @@ def chart(activity: Json) -> Json:
         return {**activity["periods"][number], "x": number * width, "parts": parts, "dated": dated}
 
     return {
+        "names": [each["agent"] for each in activity["authors"][:_COLOURS]],
         "series": series,
         "width": width,
         "bars": [bar(number, counts) for number, counts in enumerate(columns)],

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TypeVar
 from urllib.parse import urlencode
 
 from aiohttp import web
 
-from buffer.wire import Json
-from engram.service.validation import requested
+from buffer.api.browsing import Outline
+from buffer.api.request import Parameters, Request
+from engram.net.query_string import params_of
+from engram.service.core import Service
+from engram.service.validation import requested, validated
 from engram.web.rendering import render
 from engram.web.sessions import Session
 
-if TYPE_CHECKING:
-    from engram.service.core import Service
-
+A = TypeVar("A")
+P = TypeVar("P", bound=Parameters)
 GLANCE_HEADER = "Engram-Glance"
 
 
@@ -22,28 +24,42 @@ class PageRequest:
     def __init__(self, service: Service, session: Session, request: web.Request) -> None:
         self.service = service
         self.session = session
-        self.query = {name: value for name, value in request.query.items() if value.strip()}
+        self._pairs = [(name, value) for name, value in request.query.items() if value.strip()]
+        self.query = dict(self._pairs)
         # The script marks what it fetches on its own: at each key, and to keep a page fresh.
         self.glance = GLANCE_HEADER in request.headers
         self._notices: list[str] = []
         self._position = service.log.position
 
-    async def call(self, operation: str, **params: object) -> Json:
+    async def ask(self, request: Request[A]) -> A:
         """A person's `glance` leaves no trace. Anyone else's does."""
-        asking = {"glance": self.glance, **params, "asker": self.session.asker}
-        answer = await self.service.handle(requested(operation, asking, person=self.session.person))
-        self._notices += answer.get("notices", ())
+        params = request.but(glance=self.glance or request.glance, asker=self.session.asker).params
+        answer: A = await self.service.handle(
+            requested(request.route, params, person=self.session.person)
+        )
+        if isinstance(answer, dict):
+            self._notices += answer.get("notices", ())
         return answer
 
-    def given(self, *names: str) -> Json:
-        return {name: self.query[name] for name in names if name in self.query}
+    def parsed(self, kind: type[P], *, besides: tuple[str, ...] = ()) -> P:
+        """The address's query. A name that is neither `kind`'s nor among `besides` is refused."""
+        pairs = (pair for pair in self._pairs if pair[0] not in besides)
+        return validated(kind, params_of(kind, pairs))
+
+    def typed(self, *names: str) -> dict[str, list[str]]:
+        """These parts of the query, for forms and links to keep."""
+        return {
+            name: [value for each, value in self._pairs if each == name]
+            for name in names
+            if name in self.query
+        }
 
     def url(self, page: str = "", /, **query: object) -> str:
-        given = urlencode({name: value for name, value in query.items() if value})
-        return f"{self.session.root}{page}{'?' * bool(given)}{given}"
+        given = urlencode({name: value for name, value in query.items() if value}, doseq=True)
+        return f"{self.session.root}{page}?{given}".removesuffix("?")
 
     async def page(self, template: str, **values: object) -> web.Response:
-        outline = await self.call("outline")
+        outline = await self.ask(Outline())
         outcome = None
         if not self.glance:
             outcome, self.session.outcome = self.session.outcome, None
@@ -60,4 +76,4 @@ class PageRequest:
         )
 
 
-VISIT = web.RequestKey("visit", PageRequest)
+PAGE_REQUEST = web.RequestKey("page request", PageRequest)

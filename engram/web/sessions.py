@@ -7,7 +7,7 @@ import secrets
 import time
 from dataclasses import dataclass, field
 
-from buffer.wire import Json
+from buffer.api.request import Outcome
 from engram.web import login_file
 
 LINK_SECONDS = 300
@@ -26,7 +26,7 @@ class Session:
     path: str = field(default_factory=lambda: secrets.token_hex(8))
     cookie: str = field(default_factory=secrets.token_urlsafe)
     csrf: str = field(default_factory=secrets.token_urlsafe)
-    outcome: Json | None = None  # of the last change, until the next page shows it
+    outcome: Outcome | None = None  # of the last change, until the next page shows it
 
     @property
     def root(self) -> str:

@@ -26,7 +26,8 @@ def day(stamp: str) -> str:
     """Of a moment, or of a bare date."""
     then, today = _local(stamp).date(), date.today()
     near = {0: "Today", 1: "Yesterday"}.get((today - then).days)
-    return near or day_of_year(stamp) + f" {then.year}" * (then.year != today.year)
+    year = "" if then.year == today.year else f" {then.year}"
+    return near or day_of_year(stamp) + year
 
 
 def day_of_year(stamp: str) -> str:
@@ -52,7 +53,9 @@ def excerpt(text: str, length: int, query: str = "") -> list[str]:
     matching = re.compile(rf"\b((?:{'|'.join(stems)})\w*)", re.IGNORECASE)
     first = matching.search(text) if words else None
     start = max(first.start() - _LEAD_IN, 0) if first and first.end() > length else 0
-    shown = "…" * bool(start) + text[start : start + length] + "…" * (len(text) > start + length)
+    shown = f"…{text[start : start + length]}" if start else text[:length]
+    if len(text) > start + length:
+        shown += "…"
     return matching.split(shown) if words else [shown]
 
 

@@ -1,9 +1,17 @@
+from __future__ import annotations
+
+from buffer.api.erasing import Forget
+from buffer.api.request import Parameters
 from engram.mcp import replies
 from engram.mcp.call import Call
 
 READ_ONLY = False
 
 
-def forget(call: Call, id: str) -> str:
+class Arguments(Parameters):
+    id: str
+
+
+def forget(call: Call, given: Arguments) -> str:
     """Hide a memory that is wrong or outdated. For a confirmed one, this only proposes it."""
-    return replies.plain(call.do("forget", id=id))
+    return replies.plain(call.ask(Forget(id=given.id)))

@@ -1,17 +1,15 @@
+from buffer.api.reading import Limited, Recent
 from engram.mcp import replies
 from engram.mcp.call import Call
 
 READ_ONLY = True
 
 
-def recent(
-    call: Call,
-    limit: int = 10,
-    project: str = "",
-    all_projects: bool = False,
-    kind: str = "",
-    agent: str = "",
-) -> str:
+class Arguments(Limited):
+    pass
+
+
+def recent(call: Call, given: Arguments) -> str:
     """The latest memories, newest first."""
-    scope = {"project": project, "all_projects": all_projects}
-    return replies.listing(call.ask("recent", limit=limit, kind=kind, agent=agent, **scope))
+    answer = call.read(Recent(**given.params))
+    return replies.listing(answer["hits"], notices=answer["notices"])

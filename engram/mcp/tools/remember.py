@@ -1,5 +1,8 @@
+from __future__ import annotations
+
+from buffer.api.reading import Similar
+from buffer.api.request import REQUIRED, Parameters, field
 from buffer.errors import EngramError
-from buffer.wire import Json
 from engram.mcp import replies
 from engram.mcp.call import Call
 
@@ -12,34 +15,35 @@ _ADVICE = (
 )
 
 
-def remember(
-    call: Call,
-    text: str,
-    kind: str = "",
-    project: str = "",
-    tags: list[str] | None = None,
-    why: str = "",
-    rejected: list[str] | None = None,
-    key: str = "",
-    replaces: str = "",
-    ttl: str = "",
-    due: str = "",
-    every: str = "",
-) -> str:
+class Arguments(Parameters):
+    text: str = field(REQUIRED, verbatim=True)
+    kind: str = ""
+    project: str = ""
+    tags: list[str] | None = None
+    why: str = ""
+    rejected: list[str] | None = None
+    files: list[str] | None = None
+    key: str = ""
+    replaces: str = ""
+    ttl: str = ""
+    due: str = ""
+    every: str = ""
+
+
+def remember(call: Call, given: Arguments) -> str:
     """Save a conclusion that should outlast this conversation, worded to stand alone. kind: note,
     decision, fact, procedure, preference, task or appointment. To update a memory, reuse its key or
-    give its id as replaces. due: saturday, tomorrow 2pm or ISO. every: 90d or 1mo."""
-    fields = {"text": text, "kind": kind, "project": project, "tags": tags, "why": why}
-    fields |= {"rejected": rejected, "key": key, "replaces": replaces, "ttl": ttl}
-    saved = call.save(fields | {"due": due, "every": every})
-    if saved["status"] == "stored" and not replaces:
-        saved |= _similar(call, saved["id"]) | saved  # the write's own note matters more
-    return replies.plain(saved)
+    give its id as replaces. due: saturday, tomorrow 2pm or ISO. every: 90d or 1mo.
+    files: the paths that it concerns."""
+    saved = call.save(given.params)
+    is_new = saved["status"] == "stored" and not given.replaces
+    compared = _similar(call, saved["id"]) if is_new else {}
+    return replies.plain({**saved, **compared, **saved})  # the write's own note matters more
 
 
-def _similar(call: Call, saved_id: str) -> Json:
+def _similar(call: Call, saved_id: str) -> dict[str, object]:
     try:
-        hits = call.do("similar", timeout=_SIMILAR_PATIENCE_SECONDS, id=saved_id)["hits"]
+        hits = call.ask(Similar(id=saved_id), _SIMILAR_PATIENCE_SECONDS)["hits"]
     except EngramError:  # the memory is safe, and an error would have the agent save it again
         return {"note": "It is saved, but was not compared with earlier memories."}
     similar = [replies.abridged(hit, _SIMILAR_TEXT) for hit in hits]

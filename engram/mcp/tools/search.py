@@ -1,22 +1,18 @@
+from __future__ import annotations
+
+from buffer.api.reading import Limited, Search
 from engram.mcp import replies
 from engram.mcp.call import Call
 
 READ_ONLY = True
 
 
-def search(
-    call: Call,
-    query: str,
-    limit: int = 10,
-    project: str = "",
-    all_projects: bool = False,
-    kind: str = "",
-    agent: str = "",
-    tag: str = "",
-    since: str = "",
-) -> str:
+class Arguments(Limited):
+    query: str
+
+
+def search(call: Call, given: Arguments) -> str:
     """Find memories by meaning and words. The verdict (strong, weak, none) says whether any hit
-    answers the query. project: a name or repository path. since: a date, or 3d."""
-    filters = {"kind": kind, "agent": agent, "tag": tag, "since": since, "limit": limit}
-    scope = {"project": project, "all_projects": all_projects}
-    return replies.listing(call.ask("search", query=query, **filters, **scope))
+    answers the query. project: a name or repository path."""
+    answer = call.read(Search(**given.params))
+    return replies.listing(answer["hits"], verdict=answer["verdict"], advice=answer["advice"])

@@ -4,23 +4,25 @@ from __future__ import annotations
 
 from aiohttp import web
 
+from buffer.api.browsing import Activity
 from buffer.errors import Refused
 from engram.web.chart import chart
-from engram.web.page_request import VISIT
+from engram.web.page_request import PAGE_REQUEST
 
 _SPANS = {"week": (7, 1), "month": (30, 1), "quarter": (13, 7), "year": (52, 7)}  # periods, days
 
 
 async def activity(request: web.Request) -> web.Response:
-    visit = request[VISIT]
-    span, deliberate = visit.query.get("span", "month"), "deliberate" in visit.query
+    asking = request[PAGE_REQUEST]
+    span, deliberate = asking.query.get("span", "month"), "deliberate" in asking.query
     if span not in _SPANS:
         raise Refused(f"the span must be one of: {', '.join(_SPANS)}")
     periods, days = _SPANS[span]
-    found = await visit.call(
-        "activity", periods=periods, days=days, deliberate=deliberate, **visit.given("until")
+    until = asking.query.get("until", "")
+    found = await asking.ask(
+        Activity(periods=periods, days=days, deliberate=deliberate, until=until)
     )
-    return await visit.page(
+    return await asking.page(
         "activity",
         spans=_SPANS,
         span=span,

@@ -8,23 +8,23 @@ from aiohttp import web
 
 from buffer import cycles
 from buffer.cycles.cycle_folder import LIVE
-from engram.web.page_request import VISIT
+from engram.web.page_request import PAGE_REQUEST
 
 _MOST_ROWS = 100
 
 
 async def every(request: web.Request) -> web.Response:
-    visit = request[VISIT]
-    found = await asyncio.to_thread(cycles.every, visit.service.home)
-    damaged = await asyncio.to_thread(cycles.damaged, visit.service.home)
+    asking = request[PAGE_REQUEST]
+    found = await asyncio.to_thread(cycles.every, asking.service.home)
+    damaged = await asyncio.to_thread(cycles.damaged, asking.service.home)
     found.sort(key=lambda cycle: cycle["state"] != LIVE)
-    return await visit.page("cycles", cycles=found, damaged=damaged, most=_MOST_ROWS)
+    return await asking.page("cycles", cycles=found, damaged=damaged, most=_MOST_ROWS)
 
 
 async def one(request: web.Request) -> web.Response:
-    visit, named = request[VISIT], request.match_info["id"]
-    cycle = await asyncio.to_thread(cycles.show, visit.service.home, named, archived=True)
-    return await visit.page("cycle", cycle=cycle, most=_MOST_ROWS)
+    asking, named = request[PAGE_REQUEST], request.match_info["id"]
+    cycle = await asyncio.to_thread(cycles.show, asking.service.home, named, archived=True)
+    return await asking.page("cycle", cycle=cycle, most=_MOST_ROWS)
 
 
 routes = [web.get("/cycles", every), web.get("/cycles/{id}", one)]

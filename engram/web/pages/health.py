@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from aiohttp import web
 
-from engram.web.page_request import VISIT
+from buffer.api.upkeep import Status
+from engram.web.page_request import PAGE_REQUEST
 
 
 async def health(request: web.Request) -> web.Response:
-    visit = request[VISIT]
-    return await visit.page("health", status=await visit.call("status"))
+    asking = request[PAGE_REQUEST]
+    return await asking.page("health", status=await asking.ask(Status()))
 
 
 routes = [web.get("/health", health)]

@@ -4,35 +4,51 @@ from __future__ import annotations
 
 from aiohttp import web
 
+from buffer.api.browsing import Complete, Timeline
+from buffer.api.filters import Filters, Scope
+from buffer.api.reading import Answer, Listing, Search
 from buffer.errors import Refused
 from buffer.observation import KINDS
-from engram.web.page_request import GLANCE_HEADER, VISIT
+from engram.service.validation import flags_of
+from engram.web.page_request import GLANCE_HEADER, PAGE_REQUEST
 
-_FILTERS = ("project", "kind", "agent", "tag", "source", "thread", "since", "until", "as_of")
+_UP_FRONT = (*Scope.fields, "kind", "agent", "confirmed")  # the rest are under "More filters"
+_DATES = {"since": "From", "until": "To", "as_of": "As believed on"}
 _HITS, _PAGE = 20, 50
 
 
 async def memories(request: web.Request) -> web.Response:
-    visit = request[VISIT]
-    filters = visit.given(*_FILTERS) | ({"confirmed": True} if "confirmed" in visit.query else {})
-    typed = asked = visit.query.get("q", "")
-    values = {"kinds": KINDS, "filters": filters}
+    asking = request[PAGE_REQUEST]
+    typed = asked = asking.query.get("q", "")
+    values = {"kinds": KINDS, "filters": asking.typed(*Filters.fields), "more": _more_filters()}
+    found: Answer | Listing
     try:
+        filters = asking.parsed(Filters, besides=("q", "before")).params
         if typed:
             if not typed[-1].isspace():
-                asked = (await visit.call("complete", text=typed))["text"]
-            found = await visit.call("search", query=asked, limit=_HITS, **filters)
-        elif request.headers.get(GLANCE_HEADER) == str(visit.service.log.position):
+                asked = (await asking.ask(Complete(text=typed)))["text"]
+            found = await asking.ask(Search(query=asked, limit=_HITS, **filters))
+        elif request.headers.get(GLANCE_HEADER) == str(asking.service.log.position):
             return web.Response(status=204)  # nothing has been written since it was drawn
         else:
-            page = visit.given("before") | {"limit": _PAGE, "glance": True}
-            found = await visit.call("timeline", **page, **filters)
+            before = asking.query.get("before", "")
+            found = await asking.ask(Timeline(before=before, limit=_PAGE, glance=True, **filters))
     except Refused as refusal:  # shown under the form, where it can be mended
-        response = await visit.page("memories", refusal=str(refusal), **values)
+        response = await asking.page("memories", refusal=str(refusal), **values)
         response.set_status(refusal.http_status)
         return response
     completed = asked.strip() != typed.strip()
-    return await visit.page("memories", found=found, asked=asked, completed=completed, **values)
+    return await asking.page("memories", found=found, asked=asked, completed=completed, **values)
+
+
+def _more_filters() -> dict[str, tuple[str, str]]:
+    """The label and the type of input of each, with the dates first."""
+    flags = flags_of(Filters)
+    return {name: (label, "date") for name, label in _DATES.items()} | {
+        name: (name.replace("_", " ").capitalize(), "checkbox" if name in flags else "text")
+        for name in Filters.fields
+        if name not in (*_UP_FRONT, *_DATES)
+    }
 
 
 routes = [web.get("/", memories)]

@@ -3,45 +3,53 @@
 from __future__ import annotations
 
 import asyncio
+from operator import itemgetter
 
 from aiohttp import web
 
-from buffer.wire import Json
+from buffer.api.audit import Audit
+from buffer.api.reading import Hidden, History, Written
+from buffer.api.review import Run
 from engram.features.review.review_queue import diff
 from engram.store.lineage import CURRENT, ERASED, PROPOSED, REJECTED
-from engram.web.page_request import VISIT
+from engram.web.page_request import PAGE_REQUEST
 
 _STEPS, _DIFFS, _TRACES = 100, 5, 20
 _NEVER_A_BASE = (ERASED, PROPOSED, REJECTED)
 
 
 async def memory(request: web.Request) -> web.Response:
-    visit, named = request[VISIT], request.match_info["id"].lower()
+    asking, named = request[PAGE_REQUEST], request.match_info["id"].lower()
     # As a recall, looking at the audit trail would lengthen it.
-    history = await visit.call("history", id=named, glance=True)
-    versions: list[Json] = history["versions"]
+    history = await asking.ask(History(id=named, glance=True))
+    versions = history["versions"]
     shown = next((each for each in versions if each["id"].startswith(named)), versions[-1])
-    await asyncio.to_thread(_add_diffs, versions)
-    steps = [each | {"time": each["written"]} for each in versions] + history["changes"]
-    return await visit.page(
+    diffs = await asyncio.to_thread(_diffs, versions)
+    written = [
+        {**each, "time": each["written"], "diff": diffs.get(each["id"])} for each in versions
+    ]
+    steps = [*written, *history["changes"]]
+    return await asking.page(
         "memory",
         memory=shown,
         current=[each for each in versions if each["state"] == CURRENT and each is not shown],
-        steps=sorted(steps, key=lambda step: step["time"], reverse=True)[:_STEPS],
+        steps=sorted(steps, key=itemgetter("time"), reverse=True)[:_STEPS],
         earlier_steps=max(len(steps) - _STEPS, 0),
         versions=[each["id"] for each in versions],
         forgettings=[each["id"] for each in history["changes"] if each["type"] == "forgotten"],
-        traces=(await visit.call("audit", memory=shown["id"], limit=_TRACES))["traces"],
+        traces=(await asking.ask(Audit(memory=shown["id"], limit=_TRACES)))["traces"],
         most_traces=_TRACES,
     )
 
 
-def _add_diffs(versions: list[Json]) -> None:
+def _diffs(versions: list[Written | Hidden]) -> dict[str, list[Run]]:
     """The latest versions, each against the last before it that was ever in force."""
+    diffs = {}
     for number, version in list(enumerate(versions))[-_DIFFS:]:
         held = [each for each in versions[:number] if each["state"] not in _NEVER_A_BASE]
         if held and version["state"] != ERASED:
-            version["diff"] = diff(held[-1]["text"], version["text"])
+            diffs[version["id"]] = diff(str(held[-1].get("text")), str(version.get("text")))
+    return diffs
 
 
 routes = [web.get("/memory/{id}", memory)]

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from aiohttp import web
 
-from engram.web.page_request import VISIT
+from buffer.api.review import Review
+from engram.web.page_request import PAGE_REQUEST
 
 
 async def review(request: web.Request) -> web.Response:
-    visit = request[VISIT]
-    filters = visit.given("project", "kind", "agent")
-    queue = await visit.call("review", limit=1, **visit.given("offset"), **filters)
-    offset = int(visit.query.get("offset", 0))
-    return await visit.page("review", queue=queue, offset=offset, filters=filters)
+    asking = request[PAGE_REQUEST]
+    filters = asking.typed("project", "kind", "agent")
+    wanted = asking.parsed(Review)
+    queue = await asking.ask(wanted.but(limit=1))
+    return await asking.page("review", queue=queue, offset=wanted.offset, filters=filters)
 
 
 routes = [web.get("/review", review)]

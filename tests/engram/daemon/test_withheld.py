@@ -40,7 +40,9 @@ def test_no_read_gives_hidden_text_and_the_rest_is_still_served(box, port, token
     past = write(box, f"{text} one", key="anew", **fields)
     old = write(box, "word of old")
     lapsing = write(box, f"{text} before its end")
+    dropped = write(box, f"{text} to do", kind="task", due="tomorrow")
     then = clock.now()
+    box.call("forget", id=dropped)
     forgotten = write(box, f"{text} two", key="anew", **fields)
     box.call("feedback", id=forgotten, vote="stale", note=f"see {HIDDEN}")
     box.call("forget", id=forgotten)
@@ -55,16 +57,25 @@ def test_no_read_gives_hidden_text_and_the_rest_is_still_served(box, port, token
     expired = write(box, text, replaces=lapsing, expires=clock.now(), **fields)
 
     hidden = (past, forgotten, rejected, task, tick, lapsing, expired)
+    others = {"show": {"around": True}, "feedback": {"vote": "stale"}}
     for name in ("show", "history", "similar", "done", "feedback", "restore"):
         for id_ in hidden:
-            answer = send(port, f"/v1/{name}", {"id": id_, "vote": "stale", "around": True}, token)
+            answer = send(port, f"/v1/{name}", {"id": id_, **others.get(name, {})}, token)
             assert HIDDEN not in str(answer), (name, hidden.index(id_))
+            assert "unknown parameter" not in str(answer)
     for id_ in hidden:
         assert send(port, "/v1/observations", {"text": "x", "replaces": id_}, token)[0] == 404
-    for name in ("search", "recent", "timeline", "context", "brief", "agenda"):
-        for when in ({}, {"as_of": then}):
-            status, answer = send(port, f"/v1/{name}", {"query": "word", **when}, token)
-            assert (status, HIDDEN in str(answer)) == (200, False), (name, when)
+    reads = {"search": {"query": "word"}, "recent": {}, "timeline": {}}
+    for name, params in [
+        *reads.items(),
+        *((name, params | {"as_of": then}) for name, params in reads.items()),
+        ("context", {}),
+        ("agenda", {"text": True}),
+        ("brief", {"text": True}),
+    ]:
+        status, answer = send(port, f"/v1/{name}", params, token)
+        assert (status, HIDDEN in str(answer)) == (200, False), (name, params)
+    assert send(port, "/v1/agenda", {"text": True, "as_of": then}, token)[0] == 400
     asked = {"query": HIDDEN, "as_of": then}
     assert send(port, "/v1/search", asked, token)[1]["verdict"] == "none"
     call = {"name": "show", "arguments": {"id": rejected}}

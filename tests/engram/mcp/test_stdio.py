@@ -89,15 +89,28 @@ def test_bad_requests_get_errors_that_name_the_cause(box):
         session.write(b'{"jsonrpc":"2.0","id":9,%s}' % call)
         assert "error" in session.receive()
         for tool, arguments, cause in [
-            ("remember", {"text": "x", "trust": "confirmed"}, "trust: Extra"),
+            ("remember", {"text": "x", "trust": "confirmed"}, "unknown parameter 'trust'"),
+            ("recent", {"untill": "3d"}, "the nearest is 'until'"),
+            ("recent", {"here": {"name": "x"}}, "unknown parameter 'here'"),
             ("remember", {"text": " "}, "empty"),
-            ("search", {}, "query: Field required"),
+            ("search", {}, "the query is empty"),
             ("search", {"query": "x", "project": "../outside.txt"}, "not in a git repository"),
             ("nonesuch", {}, "no such tool"),
         ]:
             with pytest.raises(ToolFailed, match=cause):
                 session.call(tool, **arguments)
     assert box.call("recent")["hits"] == []
+
+
+def test_remember_takes_files_and_values_may_be_spelt_as_models_spell_them(box):
+    with mcp_session(box) as session:
+        saved = session.call("remember", text="  indented", files=["src/app.py"])
+        with pytest.raises(ToolFailed, match="denied path"):
+            session.call("remember", text="keys", files=[".env"])
+        for limit in (1, "1", 1.0):
+            (hit,) = session.call("recent", limit=limit, all_projects="true", kind="")["hits"]
+            assert (hit["id"], hit["text"]) == (saved["id"], "  indented")
+    assert hit["data"] == {"files": ["src/app.py"]}
 
 
 def test_only_protocol_reaches_stdout_and_the_process_ends_with_its_client(box):
