@@ -13,10 +13,11 @@ from buffer.api.erasing import Forget
 from buffer.caller import CONFIRMED, EVIDENCE, PERSON
 from buffer.cli.terminal import one_line
 from buffer.dates import freetext, zones
+from buffer.dates.freetext import Jot
 from buffer.errors import EngramError, Refused
 from buffer.events import key_id
 from buffer.observation import MAX_TAGS, apply_policy, dates_of, draft
-from buffer.records import Draft, Foreign, Saved
+from buffer.records import Draft, Saved
 from buffer.save import save
 from emitters.emit import due_clause
 from emitters.telegram import incoming, receipts, settings, spans
@@ -98,7 +99,7 @@ def _record(
 ) -> list[Reply]:
     command = incoming.command_of(message)
     text = command.argument if command and command.name == "decide" else incoming.text_of(message)
-    fields = {"text": settings.without_token(text, turn.token), "kind": receipt.kind}
+    fields: Jot = {"text": settings.without_token(text, turn.token), "kind": receipt.kind}
     event = _draft(turn, message, receipt, fields)
     if cause.edit_date and not _is_news(turn, message, event):
         return []
@@ -157,9 +158,7 @@ def _key_of(turn: Turn, message: Message, piece: int) -> str:
     return "tg/" + key_id(turn.bot_id, f"{message.chat.id}/{message.message_id}/{piece}")
 
 
-def _draft(
-    turn: Turn, message: Message, receipt: Receipt, fields: Foreign, piece: int = 0
-) -> Draft:
+def _draft(turn: Turn, message: Message, receipt: Receipt, fields: Jot, piece: int = 0) -> Draft:
     """Confirmed takes both the owner's words and the owner's wish to keep them."""
     confirmed = (
         turn.by_owner
@@ -179,7 +178,7 @@ def _draft(
         | {"links": incoming.links_of(message, public) or None, "forwarded_by": forwarder},
     }
     return draft(
-        fields | provenance,
+        {**fields, **provenance},
         turn.home,
         source="telegram",
         agent=PERSON if confirmed else incoming.author_of(message),
