@@ -1,10 +1,10 @@
-"""Finding the date and the repeat that a piece of English mentions. `due_dates` then reads them."""
+"""Finding the date and the repeat that a piece of English mentions. `grammar` then reads them."""
 
 from __future__ import annotations
 
 import re
 
-from buffer.dates.due_dates import CLOCK, COUNT, MONTH, ORDINAL, PART_OF_DAY, SPELLED_DATE, WEEKDAY
+from buffer.dates.words import CLOCK, COUNT, DAY_OF_MONTH, MONTH, ORDINAL, PART_OF_DAY, WEEKDAY
 from buffer.errors import Refused
 
 # Not part of a word, path, address or version, and not a possessive.
@@ -13,8 +13,8 @@ _PERIOD = r"(?:days?|weeks?|months?|years?)"
 _AFTER_PREPOSITION = r"(?:(?<=\bon )|(?<=\bby )|(?<=\bdue ))"
 _NOT_PAST = r"(?<!\blast )(?<!\bsince )"
 _CALENDAR = (
-    rf"(?:{SPELLED_DATE}|\d{{4}}-\d\d-\d\d(?:T[\d:]+(?:Z|[+-][\d:]+)?)?|\d{{4}}/\d\d?/\d\d?"
-    r"|\d\d?[-/.]\d\d?[-/.]20\d\d)"
+    rf"(?:{DAY_OF_MONTH}(?:(?:, |[ -])(?:19|2\d)\d\d)?"
+    r"|\d{4}-\d\d-\d\d(?:T[\d:]+(?:Z|[+-][\d:]+)?)?|\d{4}/\d\d?/\d\d?|\d\d?[-/.]\d\d?[-/.]20\d\d)"
 )
 _SPAN_OF_TIME = (
     r"(?P<from>(?P<hour>\d\d?)(?::\d\d)?) ?(?P<half>[ap]m)? ?(?:-|–|to) ?"

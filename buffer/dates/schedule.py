@@ -1,6 +1,6 @@
 """When a task or appointment falls, as its `data` says. `docs/agenda.md` describes the fields.
 
-The start hook reads schedules, so this stays light; `due_dates` understands what people type.
+The start hook reads schedules, so this stays light; `grammar` understands what people type.
 """
 
 from __future__ import annotations

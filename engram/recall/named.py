@@ -9,9 +9,9 @@ from datetime import date
 import numpy as np
 
 from buffer.caller import PERSON, UNKNOWN
+from buffer.dates.periods import Period, period_in
 from engram.index.vectors import Floats
 from engram.recall.catalog import Catalog, Rows
-from engram.recall.periods import Period, period_in
 
 _WORD = re.compile(r"[^\W_]+")
 _KIND_OF_WORD = {

@@ -40,6 +40,7 @@ def due(text, now=WEDNESDAY_NIGHT):
         (["5 jan", "jan 5 2028"], "2028-01-05"),
         (["29 feb"], "2028-02-29"),
         (["1 March 2027"], "2027-03-01"),
+        (["yesterday", "last tuesday", "a day ago"], "2027-03-09"),
         (["tomorrow 2pm", "2 p.m. tomorrow", "Thu at 14:00", "2pm"], "2027-03-11T14:00:00-05:00"),
         (["tonight 9:30", "21:30", "9.30pm", "in 15 min"], "2027-03-10T21:30:00-05:00"),
         (["tuesday 2pm", "2027-03-16 14:00", "March 16, 2PM"], "2027-03-16T14:00:00-04:00"),

@@ -218,6 +218,12 @@ def test_the_cost_does_not_grow_with_what_is_finished_or_past(box):
     assert steps() < few + 50
 
 
+@pytest.mark.parametrize("name", ["since", "as_of"])
+def test_a_filter_by_when_it_was_written_is_refused_and_not_ignored(box, name):
+    with pytest.raises(Refused, match="goes by due dates"):
+        box.call("agenda", **{name: "3d"})
+
+
 def test_the_start_hook_can_afford_the_imports(box):
     probe = (
         "import sys; before = set(sys.modules); import engram.recall.due; "
