@@ -108,8 +108,8 @@ class Projection:
         last = fresh[-1]
         with self.db:
             self._write(versions, last["seq"])
-            schema.set_mark(self.db, "position", last["seq"])
-            schema.set_mark(self.db, "last_event", last["id"])
+            sqlite.set_mark(self.db, "position", last["seq"])
+            sqlite.set_mark(self.db, "last_event", last["id"])
         self.position = last["seq"]
         for memory, tail in longer.items():
             self._tails.keep(memory, tail)
@@ -137,14 +137,14 @@ class Projection:
         self.db = schema.open_for_writing(self._path)
         self.vectors = VectorStore(self.db)
         self._tails = Tails()
-        self.position = schema.mark(self.db, "position") or 0
+        self.position = sqlite.mark(self.db, "position") or 0
         self._identity = sqlite.identity(self._path)
 
     def _continues_the_log(self) -> bool:
         event_there = sqlite.value(self._log, "SELECT id FROM events WHERE seq = ?", self.position)
         return bool(
             self.db.pragma("user_version") == schema.INDEX_VERSION
-            and event_there == schema.mark(self.db, "last_event")
+            and event_there == sqlite.mark(self.db, "last_event")
         )
 
     def _write(self, versions: list[Version], touched: int) -> None:

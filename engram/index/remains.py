@@ -26,22 +26,18 @@ def links_of(event: Event) -> str:
 
 def pages(path: str, through: int) -> Iterator[list[Event]]:
     """The versions up to that position of the log, as far as the index can be read."""
+    return log_format.in_pages(_sized_events(path, through))
+
+
+def _sized_events(path: str, through: int) -> Iterator[tuple[Event, int]]:
     between = "SELECT document, links FROM documents WHERE seq > ? AND seq <= ?"
     with suppress(apsw.Error, ValueError), closing(sqlite.open_readonly(path)) as index:
         if index.pragma("user_version") != schema.INDEX_VERSION:
             return
-        page: list[Event] = []
-        size = 0
         for after in range(0, through, _AT_ONCE):
             with suppress(apsw.Error, ValueError):
                 for document, links in index.execute(between, (after, after + _AT_ONCE)):
-                    page.append(_event(orjson.loads(document), *orjson.loads(links)))
-                    size += len(document)
-            if size > log_format.PAGE_CHARACTERS:
-                yield page
-                page, size = [], 0
-        if page:
-            yield page
+                    yield _event(orjson.loads(document), *orjson.loads(links)), len(document)
 
 
 def _event(memory: Document, event_type: str, version: int, time: str, links: Body) -> Event:

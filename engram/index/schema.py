@@ -7,8 +7,6 @@ from engram.store import sqlite
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     import apsw
 
 INDEX_VERSION = 2
@@ -119,11 +117,3 @@ def load_vector_extension(db: apsw.Connection) -> None:
     db.enable_load_extension(True)
     db.load_extension(sqlite_vec.loadable_path())
     db.enable_load_extension(False)
-
-
-def mark(db: apsw.Connection, name: str) -> Any:
-    return sqlite.value(db, "SELECT value FROM marks WHERE name = ?", name)
-
-
-def set_mark(db: apsw.Connection, name: str, value: str | int) -> None:
-    db.execute("INSERT OR REPLACE INTO marks VALUES (?, ?)", (name, value))

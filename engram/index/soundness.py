@@ -23,6 +23,6 @@ def _open(path: str) -> apsw.Connection:
     db = sqlite.open_readonly(path)
     schema.load_vector_extension(db)
     db.execute("BEGIN")  # one snapshot, even if a model is chosen meanwhile
-    if not schema.mark(db, "model"):
+    if not sqlite.mark(db, "model"):
         db.execute("CREATE TEMP VIEW vectors AS SELECT 0 AS rowid, x'' AS vector")
     return db

@@ -57,7 +57,7 @@ class VectorStore:
     @property
     def model(self) -> str | None:
         """The fingerprint of the model that made every vector here."""
-        fingerprint: str | None = schema.mark(self._db, "model")
+        fingerprint: str | None = sqlite.mark(self._db, "model")
         return fingerprint
 
     def use_model(self, fingerprint: str, dimensions: int) -> None:
@@ -73,7 +73,7 @@ class VectorStore:
                 SELECT seq, state = 'current' AND kind IN {DELIBERATE_KINDS}
                 FROM versions WHERE state != 'erased';
             """)
-            schema.set_mark(self._db, "model", fingerprint)
+            sqlite.set_mark(self._db, "model", fingerprint)
 
     def waiting(self, limit: int) -> list[Unembedded]:
         """Deliberate memories first, and the newest first: those are the ones asked about next."""

@@ -79,4 +79,4 @@ class Reader:
     def unindexed(self) -> int:
         """Events about memories that the index has yet to take in."""
         after = "SELECT count(*) FROM events WHERE seq > ? AND +memory IS NOT NULL"
-        return int(sqlite.value(self.log, after, schema.mark(self.db, "position") or 0))
+        return int(sqlite.value(self.log, after, sqlite.mark(self.db, "position") or 0))

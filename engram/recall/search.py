@@ -10,7 +10,6 @@ import numpy as np
 from buffer.api.reading import Hit, Related, Verdict
 from buffer.errors import Unavailable
 from buffer.records import Memory
-from engram.index import schema
 from engram.index.vectors import Floats
 from engram.recall import ranking, shortlist, verdict
 from engram.recall.by_meaning import MeaningIndex
@@ -60,7 +59,7 @@ class Searcher:
         db, model = self._reader.db, self._reader.model
         added, rewritten = self.catalog.refresh()
         self.words.refresh(added, rewritten)
-        if model is None or schema.mark(db, "model") != model.fingerprint:
+        if model is None or sqlite.mark(db, "model") != model.fingerprint:
             self.meaning = None
             return
         if self.meaning is None or self.meaning.model.fingerprint != model.fingerprint:

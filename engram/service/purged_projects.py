@@ -16,9 +16,9 @@ from buffer.errors import Refused
 from buffer.events import new_event
 from buffer.home import Home
 from buffer.wire import Json
-from engram.features.sync.locality import KEPT_LOCAL, Locality
 from engram.store import log_format, rewrites, sqlite
 from engram.store.lineage import blanked
+from engram.store.locality import KEPT_LOCAL, Locality
 from engram.store.projects import ALIAS_TYPE, PROJECT_PURGED, Project, Projects
 from engram.store.writer import Appender
 

@@ -22,6 +22,7 @@ from engram.store.rewrites import Rewrites
 
 KEPT = 3
 _SECONDS_EACH = 86_400
+_CLEAN_THROUGH = "clean_through"
 _ROWS_AFTER = f"""
 SELECT seq, id, type, v, time, memory, checksum, {checksums.verified("body")} FROM events
 WHERE seq > ? ORDER BY seq LIMIT {5 * log_format.PAGE}
@@ -91,7 +92,7 @@ def refresh(home: Home, *, afresh: bool) -> None:
         with closing(log_format.open_copy(path)) as copy:
             if not _tip(copy)[0]:
                 _take_origins(copy, log)
-                _note_clean_through(copy, _tip(log))
+                sqlite.set_mark(copy, _CLEAN_THROUGH, listed(_tip(log)))
             while rows := log_format.page_of(log, _ROWS_AFTER, _tip(copy)[0]):
                 rows = _masked(rows, rewrites.bearing_on(log, ()))
                 try:
@@ -113,9 +114,8 @@ def clean(home: Home) -> None:
                 with closing(log_format.open_copy(path)) as copy:
                     _clean(copy, log)
             except (*_UNUSABLE, Unavailable) as error:
-                if log_format.first_damage(
-                    home.log
-                ):  # the fault is the log's, and the copy precious
+                # Then the fault is the log's, and the copy precious.
+                if log_format.first_damage(home.log):
                     raise
                 drop(home, path, checksums.damaged(path, error))
 
@@ -131,13 +131,12 @@ def claim_redactions(db: apsw.Connection, ids: Collection[str] | None) -> None:
     """In a log that no daemon serves. The mark only grows, since either side may be the older."""
     held = _own_redactions(db)
     if ids is not None and (union := {*ids, *(held or ())}) != held:
-        db.execute("INSERT OR REPLACE INTO marks VALUES (?, ?)", (OWN_MARK, listed(union)))
+        sqlite.set_mark(db, OWN_MARK, listed(union))
 
 
 def _own_redactions(db: apsw.Connection) -> set[str] | None:
     with suppress(ValueError, TypeError):  # absent or damaged: marks have no checksum
-        mark = sqlite.value(db, "SELECT value FROM marks WHERE name = ?", OWN_MARK)
-        return set(orjson.loads(mark))
+        return set(orjson.loads(sqlite.mark(db, OWN_MARK)))
     return None
 
 
@@ -154,8 +153,7 @@ def _masked(rows: list[Any], redactions: Rewrites) -> list[Any]:
 
 
 def _clean(copy: apsw.Connection, log: apsw.Connection) -> None:
-    noted = sqlite.value(copy, "SELECT value FROM marks WHERE name = 'clean_through'")
-    done: Tip = orjson.loads(noted or "[0, null]")
+    done: Tip = orjson.loads(sqlite.mark(copy, _CLEAN_THROUGH) or "[0, null]")
     through, thorough = _tip(log), False
     for page in rewrites.pages(log, done[0] if _holds(log, done) else 0):
         page.apply_to(copy)
@@ -164,7 +162,7 @@ def _clean(copy: apsw.Connection, log: apsw.Connection) -> None:
     claim_redactions(copy, _own_redactions(log))
     if thorough:  # page splits can leave copies that secure_delete does not reach
         copy.execute("VACUUM")
-    _note_clean_through(copy, through)
+    sqlite.set_mark(copy, _CLEAN_THROUGH, listed(through))
 
 
 def _take_origins(copy: apsw.Connection, log: apsw.Connection) -> None:
@@ -174,11 +172,6 @@ def _take_origins(copy: apsw.Connection, log: apsw.Connection) -> None:
         copy.executemany("DELETE FROM origins WHERE project = ?", set.difference(*held))
         origins = log.execute("SELECT * FROM origins")
         copy.executemany("INSERT OR IGNORE INTO origins VALUES (?, ?, ?)", origins)
-
-
-def _note_clean_through(copy: apsw.Connection, tip: Tip) -> None:
-    note = "INSERT OR REPLACE INTO marks VALUES ('clean_through', ?)"
-    copy.execute(note, (orjson.dumps(tip).decode(),))
 
 
 def _tip(db: apsw.Connection) -> Tip:

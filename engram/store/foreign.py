@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import Any, cast
 
 from buffer import policy
@@ -24,7 +25,7 @@ from engram.store.lineage import (
     RULING_TYPES,
     VERSION_TYPES,
 )
-from engram.store.log_format import PAGE, PAGE_CHARACTERS
+from engram.store.log_format import PAGE, in_pages
 from engram.store.projects import ALIAS_TYPE, PROJECT_PURGED
 from engram.store.redaction import (
     REDACTED_TYPE,
@@ -99,15 +100,9 @@ def as_evidence(event: Event) -> Event:
 
 def batches(records: Iterable[tuple[str, Any, int]]) -> Iterator[tuple[str, list[Any]]]:
     """From each record's kind, value and size, runs of one kind that suit a request."""
-    current, batch, held = "", list[Any](), 0
-    for kind, value, size in records:
-        if batch and (kind != current or len(batch) == 2 * PAGE or held > PAGE_CHARACTERS):
-            yield current, batch
-            batch, held = [], 0
-        current, held = kind, held + size
-        batch.append(value)
-    if batch:
-        yield current, batch
+    for kind, run in groupby(records, key=lambda record: record[0]):
+        for batch in in_pages(((value, size) for _, value, size in run), most=2 * PAGE):
+            yield kind, batch
 
 
 def summary(counts: Counter[str]) -> Imported:

@@ -44,7 +44,7 @@ class Log:
         try:
             await self._db
         except sqlite.DAMAGE as error:
-            raise Unavailable(self._damaged(error)) from error
+            raise Unavailable(checksums.damaged(self.path, error)) from error
         self.position = await self.value("SELECT coalesce(max(seq), 0) FROM events")
         self._identity = sqlite.identity(self.path)
         await self._load_redactions()
@@ -63,7 +63,7 @@ class Log:
         try:
             return list(await self._db.execute_fetchall(sql, bindings))
         except sqlite.DAMAGE as error:
-            self.damage = self._damaged(error)
+            self.damage = checksums.damaged(self.path, error)
             raise Unavailable(self.damage) from error
         except apsw.Error as error:
             raise Unavailable(f"{self.path}: {error}") from error
@@ -130,7 +130,7 @@ class Log:
     async def rewrite(self, events: Sequence[Event], notices: Sequence[Event]) -> None:
         """Give stored events new bodies, in one commit with the events that say so."""
         async with self._transaction():
-            await self._set_bodies(events)
+            await self.rows(checksums.SET_BODIES, checksums.rows(events))
             added = await self._insert(notices)
         self.position = max(added, default=self.position)
 
@@ -141,10 +141,10 @@ class Log:
 
     async def mark(self, name: str) -> Any:
         """A value of this home's own, such as a cursor. Marks are not events and do not travel."""
-        return await self.value("SELECT value FROM marks WHERE name = ?", name)
+        return await self.value(sqlite.SELECT_MARK, name)
 
     async def set_mark(self, name: str, value: str | int | float) -> None:
-        await self.rows("INSERT OR REPLACE INTO marks VALUES (?, ?)", name, value)
+        await self.rows(sqlite.SET_MARK, name, value)
 
     async def wipe_free_space(self) -> None:
         if await self.value(free_space.WORTH_COMPACTING):
@@ -171,10 +171,7 @@ class Log:
                 self.purged_bodies.hold(purges[bodies[0]["memory"]], bodies)
             except OSError as error:
                 raise Unavailable(f"nothing was purged: {error}") from error
-        await self._set_bodies([blanked(event) for event in stored])
-
-    async def _set_bodies(self, events: Sequence[Event]) -> None:
-        await self.rows(checksums.SET_BODIES, checksums.rows(events))
+        await self.rows(checksums.SET_BODIES, checksums.rows(map(blanked, stored)))
 
     @asynccontextmanager
     async def _transaction(self) -> AsyncIterator[None]:
@@ -185,6 +182,3 @@ class Log:
         finally:
             if self._db.in_transaction:
                 await self.rows("ROLLBACK")
-
-    def _damaged(self, cause: object) -> str:
-        return checksums.damaged(self.path, cause)

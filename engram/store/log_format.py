@@ -13,10 +13,12 @@ from engram.store.projects import ALIAS_TYPE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any
+    from collections.abc import Iterable, Iterator
+    from typing import Any, TypeVar
 
     from buffer.records import Event
+
+    T = TypeVar("T")
 
 LOG_VERSION = 2
 PAGE = 1000
@@ -168,7 +170,7 @@ def indexed_events(folder: str) -> int | None:
     try:
         db = sqlite.open_readonly(path)
         try:
-            return int(sqlite.value(db, "SELECT value FROM marks WHERE name = 'position'") or 0)
+            return int(sqlite.mark(db, "position") or 0)
         finally:
             db.close()
     except (apsw.Error, ValueError):
@@ -188,15 +190,23 @@ def pages(db: apsw.Connection, after: int = 0) -> Iterator[list[tuple[int, Any]]
 
 def page_of(db: apsw.Connection, sql: str, *bindings: Any) -> list[Any]:
     """The first rows, whose last column is text, that fit in a few megabytes."""
-    page, size = [], 0
     cursor = db.execute(sql, bindings)
-    for row in cursor:
-        page.append(row)
-        size += len(row[-1])
-        if size > PAGE_CHARACTERS:
-            break
+    page = next(in_pages(((row, len(row[-1])) for row in cursor), most=None), [])
     cursor.close(True)
     return page
+
+
+def in_pages(sized: Iterable[tuple[T, int]], most: int | None = PAGE) -> Iterator[list[T]]:
+    """From items and their sizes, pages of at `most` so many that fit in a few megabytes."""
+    page, held = [], 0
+    for item, size in sized:
+        page.append(item)
+        held += size
+        if len(page) == most or held > PAGE_CHARACTERS:
+            yield page
+            page, held = [], 0
+    if page:
+        yield page
 
 
 def _bring_up_to_date(db: apsw.Connection, path: str) -> None:

@@ -2,20 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+
+import apsw
 
 from buffer import clock
 from buffer.records import Event
 from buffer.redacted import MARKER
+from engram.store import sqlite
 from engram.store.authority import PERSON, VERSION_TYPES, authority_of, by_script, confirmed_ids
 from engram.store.foreign import as_evidence
 from engram.store.lineage import blanked, is_expiry
+from engram.store.log import listed
 from engram.store.rewrites import by_memory
 
 # The stored versions that may have lost something.
 DOUBTFUL = f"""+type IN {VERSION_TYPES} AND (
     body ->> 'text' IS NULL OR body ->> 'claimed' OR instr(body, '{MARKER}')
 )"""
+
+
+def held_whole(db: apsw.Connection, ids: Collection[str]) -> set[str]:
+    """Those of `ids` to which another copy of the event could add nothing, not even trust."""
+    return set(_ids_where(db, ids, f"(body ->> 'claimed' OR {DOUBTFUL}) IS NOT TRUE"))
+
+
+def held_in_doubt(db: apsw.Connection, ids: Collection[str]) -> list[str]:
+    return _ids_where(db, ids, DOUBTFUL)
+
+
+def _ids_where(db: apsw.Connection, ids: Collection[str], condition: str) -> list[str]:
+    sql = f"SELECT id FROM events WHERE id {sqlite.IN_LIST} AND {condition}"
+    return [id_ for (id_,) in sqlite.rows(db, sql, listed(ids))]
 
 
 def regained(stored: Sequence[Event], given: Sequence[Event], *, vouched: bool) -> Iterator[Event]:

@@ -143,7 +143,7 @@ def pages(db: apsw.Connection, after: int = 0) -> Iterator[Rewrites]:
 
 def _redactions(db: apsw.Connection) -> Redactions:
     events = _parsed(sqlite.rows(db, f"{SELECT_EVENTS} WHERE {REDACTIONS}"))
-    own = sqlite.value(db, "SELECT value FROM marks WHERE name = ?", OWN_MARK)
+    own = sqlite.mark(db, OWN_MARK)
     return Redactions(events, orjson.loads(own) if own else unsigned(events))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import cast
 
@@ -12,7 +13,7 @@ from buffer.errors import Refused
 from buffer.events import is_id
 from buffer.records import Event
 from engram.store import checksums, foreign, raw_rows
-from engram.store.log_format import PAGE, PAGE_CHARACTERS
+from engram.store.log_format import in_pages
 
 
 @dataclass
@@ -23,20 +24,13 @@ class Findings:
 
 def pages(path: str, findings: Findings | None = None) -> Iterator[list[Event]]:
     """The events that are whole in the file or its WAL, in log order. One may come twice."""
-    findings = findings or Findings()
-    page: list[Event] = []
-    size = 0
+    return in_pages(_sized_events(path, findings or Findings()))
+
+
+def _sized_events(path: str, findings: Findings) -> Iterator[tuple[Event, int]]:
     for row in raw_rows.every(path):
-        try:
-            page.append(_event(row, findings))
-        except (ValueError, Refused):  # damaged, or a row of another table
-            continue
-        size += len(str(row[6]))
-        if len(page) >= PAGE or size > PAGE_CHARACTERS:
-            yield page
-            page, size = [], 0
-    if page:
-        yield page
+        with suppress(ValueError, Refused):  # damaged, or a row of another table
+            yield _event(row, findings), len(str(row[6]))
 
 
 def _event(row: list[raw_rows.Value], findings: Findings) -> Event:

@@ -24,6 +24,8 @@ SUFFIXES = ("-wal", "-shm", "-journal", "")  # of the files that make up one dat
 # Binds a list of any length, as one JSON parameter.
 IN_LIST = "IN (SELECT value FROM json_each(?))"
 QUICK_CHECK = "PRAGMA quick_check(1)"
+SELECT_MARK = "SELECT value FROM marks WHERE name = ?"
+SET_MARK = "INSERT OR REPLACE INTO marks VALUES (?, ?)"
 SUM_BYTES = 8
 _BAD_READS = (apsw.SQLITE_IOERR_DATA, apsw.SQLITE_IOERR_READ, apsw.SQLITE_IOERR_CORRUPTFS)
 
@@ -115,6 +117,15 @@ def value(db: apsw.Connection, sql: str, *bindings: Any) -> Any:
     """The first column of the first row, or None."""
     found = rows(db, sql, *bindings)
     return found[0][0] if found else None
+
+
+def mark(db: apsw.Connection, name: str) -> Any:
+    """A named value, such as a cursor. The log and the index each have a table of them."""
+    return value(db, SELECT_MARK, name)
+
+
+def set_mark(db: apsw.Connection, name: str, content: str | int) -> None:
+    db.execute(SET_MARK, (name, content))
 
 
 def first_damage(path: str, *checks: str, opener: Opener = open_readonly) -> str | None:

@@ -33,8 +33,7 @@ class Cursor:
 
     @classmethod
     def read(cls, log: apsw.Connection) -> Cursor:
-        stored = sqlite.value(log, "SELECT value FROM marks WHERE name = ?", MARK)
-        return cls(**orjson.loads(stored or "{}"))
+        return cls(**orjson.loads(sqlite.mark(log, MARK) or "{}"))
 
     def encoded(self) -> str:
         return orjson.dumps(self).decode()

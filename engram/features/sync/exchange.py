@@ -20,13 +20,11 @@ from engram.features.sync import outgoing
 from engram.features.sync.address import Address
 from engram.features.sync.cursor import MARK, Cursor
 from engram.features.sync.errors import Offline, Rewound
-from engram.features.sync.locality import Locality
 from engram.service.taking_in import take_in
-from engram.store import foreign, log_format, rewrites, sqlite
+from engram.store import foreign, log_format, rewrites
 from engram.store.authority import confirmed_ids
-from engram.store.log import listed
-from engram.store.regaining import DOUBTFUL
-from engram.store.sqlite import IN_LIST
+from engram.store.locality import Locality
+from engram.store.regaining import held_in_doubt, held_whole
 
 if TYPE_CHECKING:
     from engram.features.sync.postgres import Replica
@@ -183,14 +181,10 @@ class _Exchange:
         Among the latter are the versions that the page ratifies, which may be blank here.
         """
         events = [event for _, _, line in page if (event := _parsed(line))]
-        doubtful = f"body ->> 'claimed' OR {DOUBTFUL}"
-        sql = f"SELECT id FROM events WHERE id {IN_LIST} AND ({doubtful}) IS NOT TRUE"
-        known = {id_ for (id_,) in sqlite.rows(self._log, sql, listed([e["id"] for e in events]))}
+        known = held_whole(self._log, [event["id"] for event in events])
         unknown = [event for event in events if event["id"] not in known]
         ratified = confirmed_ids(event for event in unknown if event["type"] == "confirmed")
-        sql = f"SELECT id FROM events WHERE id {IN_LIST} AND {DOUBTFUL}"
-        wanting = [id_ for (id_,) in sqlite.rows(self._log, sql, listed(ratified))]
-        return events, self._link.replica.with_ids(wanting) + unknown
+        return events, self._link.replica.with_ids(held_in_doubt(self._log, ratified)) + unknown
 
     def _purges_kept_back(self, events: list[Event]) -> list[Event]:
         purges = rewrites.bearing_on(self._log, rewrites.memories_of(events)).events

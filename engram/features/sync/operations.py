@@ -20,10 +20,10 @@ from engram.features.sync import address as addresses
 from engram.features.sync.address import Address
 from engram.features.sync.cursor import Cursor
 from engram.features.sync.exchange import connected, synchronise
-from engram.features.sync.locality import Locality
 from engram.service.purging import out_of_reach
 from engram.service.registry import Erasure, eraser, job, operation, problem, report
 from engram.store import log_format
+from engram.store.locality import Locality
 
 if TYPE_CHECKING:
     from engram.service.core import Service
