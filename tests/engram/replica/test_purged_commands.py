@@ -62,7 +62,7 @@ def test_an_import_brings_back_no_scan_of_it_but_other_runs_stay(box, other_box)
     assert [each["id"] for each in memories(box)] == [memories(laptop)[0]["id"]]
 
 
-def test_a_bar_never_erases_what_a_person_confirmed(box, other_box):
+def test_a_commands_tombstone_never_erases_what_a_person_confirmed(box, other_box):
     (laptop := other_box()).start()
     scan(laptop, "bash")
     laptop.call("confirm", id=memories(laptop)[0]["id"], person=True)
@@ -71,14 +71,14 @@ def test_a_bar_never_erases_what_a_person_confirmed(box, other_box):
     assert stored(laptop) == [COMMAND]
 
 
-def test_a_redaction_before_the_purge_does_not_hide_it_from_its_bar(box):
+def test_a_redaction_before_the_purge_does_not_hide_it_from_its_tombstone(box):
     box.call("redact", secret="zanzibar")
     record_and_purge(box)
     scan(box, "shell")
     assert stored(box) == ["make lint"]
 
 
-def test_the_bars_of_version_1_move_to_the_log(box, other_box):
+def test_the_purged_commands_of_version_1_move_to_the_log(box, other_box):
     path = box.path / "scans/purged-commands.json"
     state_file.write(str(path), {"commands": {CHECKSUM: time.time()}})
     box.start()
