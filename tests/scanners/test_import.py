@@ -245,6 +245,6 @@ def test_a_batch_that_the_daemon_refuses_stops_the_import(box, monkeypatch):
         raise Refused("the disk is full")
 
     monkeypatch.setattr("scanners.documents.batch._SECTIONS_A_REQUEST", 1)
-    monkeypatch.setattr("scanners.documents.batch.client", SimpleNamespace(call=refuse))
+    monkeypatch.setattr("scanners.documents.batch.client", SimpleNamespace(ask=refuse))
     with pytest.raises(NotSaved, match="can be run again: the disk is full"):
         take_in(box, write(box.folder / "a.md", "Words."))
