@@ -12,8 +12,8 @@ from contextlib import ExitStack, closing
 from benchmarks import corpus, harness
 from benchmarks.filled import filled_home
 from benchmarks.harness import report, report_ratio, seconds
+from buffer.api.reading import Search
 from engram import connection
-from engram.service.registry import Request
 from engram.service.tracer import trace_of
 from engram.store.traces import MOST_TRACES, Traces
 
@@ -33,7 +33,7 @@ def tracing(home, size):
         began = time.perf_counter()
         answer = call(home, "search", **params)
         answered = time.perf_counter()
-        traces.append(trace_of("search", Request(params), answer))
+        traces.append(trace_of(Search(**params), answer))
         noting.append(time.perf_counter() - answered)
         searches.append(answered - began)
     with closing(Traces(home.path("traces.db"))) as file:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from buffer.api.request import Request, field
+from buffer.api.request import REQUIRED, Request, field
 from buffer.records import Draft, Event
 from buffer.typed import TypedDict
 
@@ -31,7 +31,7 @@ class Import(Request[Taken]):
 
     route = "import"
 
-    events: Sequence[Event] = field(None, checked_later=True)
+    events: Sequence[Event] = field(REQUIRED, checked_later=True)
 
 
 class RestoreDrafts(Request[Taken]):
@@ -39,4 +39,12 @@ class RestoreDrafts(Request[Taken]):
 
     route = "restore-drafts"
 
-    drafts: Sequence[Draft] = field(None, checked_later=True)
+    drafts: Sequence[Draft] = field(REQUIRED, checked_later=True)
+
+
+class Archived(TypedDict):
+    """What a backup holds."""
+
+    events: int
+    buffered: int
+    confirmed: int

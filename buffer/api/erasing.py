@@ -12,11 +12,13 @@ if TYPE_CHECKING:
     from typing import Literal, NotRequired
 
 
-class Derived(TypedDict, total=False):
+class Aftermath(TypedDict, total=False):
     derived: int
+    note: str
 
 
-class Hid(Outcome, Derived):
+class Hid(Outcome):
+    derived: NotRequired[int]
     proposal: NotRequired[str]
 
 
@@ -45,7 +47,10 @@ class Purge(Naming, Request[Purged]):
 
 
 class Matching(Filters):
-    """A project means that project alone. What was written after `through` is left alone."""
+    """A project means that project alone. What was written after `through` is left alone.
+
+    `as_of` is refused, since a change is to memories as they are now.
+    """
 
     through: int | None = field(None, between=(0, 2**62))
 
@@ -69,11 +74,10 @@ class Matches(Matching, Naming, Request[Preview]):
     action: Literal["forget", "restore", "purge"]
 
 
-class Changed(Derived):
+class Changed(Aftermath):
     status: str
     count: int
     proposed: NotRequired[int]
-    note: NotRequired[str]
     beyond_reach: NotRequired[list[str]]
 
 

@@ -27,7 +27,6 @@ class Answer(Remarks):
     advice: str
     hits: list[Hit]
     elsewhere: NotRequired[list[str | None]]
-    model: NotRequired[str]
 
 
 class Listing(Remarks):

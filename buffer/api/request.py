@@ -134,6 +134,7 @@ class Remarks(TypedDict):
 
     notices: NotRequired[list[str]]
     pending: NotRequired[Pending]
+    model: NotRequired[str]  # its state, for a read by meaning
 
 
 class Nothing(TypedDict):

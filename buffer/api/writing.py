@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from buffer.api.request import WRITE, Request, field
+from buffer.api.request import REQUIRED, WRITE, Request, field
 from buffer.records import Data, Draft, Saved
 from buffer.typed import TypedDict
 
@@ -20,7 +20,7 @@ class SaveDrafts(Request[Results]):
 
     route = "drafts"
 
-    drafts: Sequence[Draft] = field(None, checked_later=True)
+    drafts: Sequence[Draft] = field(REQUIRED, checked_later=True)
 
 
 class _Text(TypedDict):

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from buffer import caller
+from buffer.api.request import A, Request
 from buffer.home import Home
-from buffer.records import Foreign
 from engram import connection
 from engram.cli import shared
 
@@ -26,6 +24,6 @@ class Intake:
             )
             self._own = shared.agrees(question)
 
-    def call(self, operation: str, params: Foreign) -> Any:
-        asking = params | {"asker": caller.possible_agent()}
-        return connection.call(Home(), operation, asking, person=self._own, timeout=None)
+    def ask(self, request: Request[A]) -> A:
+        asking = request.but(asker=caller.possible_agent())
+        return connection.ask(Home(), asking, person=self._own, timeout=None)

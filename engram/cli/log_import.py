@@ -7,7 +7,8 @@ import re
 import stat
 from collections import Counter
 
-from buffer.api.backup import Imported
+from buffer.api.backup import Import, Imported
+from buffer.api.upkeep import FinishErasing
 from buffer.caller import CONFIRMED
 from buffer.errors import Refused
 from buffer.lines import read_objects
@@ -41,9 +42,9 @@ def import_log(path: str, *, rereadable: bool) -> Imported:
     events = read_objects(path, _checked) if held is None else held
     with progress_line() as progress:
         for _, batch in foreign.batches(("event", each, len(str(each))) for each in events):
-            counts.update(intake.call("import", {"events": batch}))
+            counts.update(intake.ask(Import(events=batch)))
             progress.show(f"{counts['added'] + counts['known']:,} of {trusts.total():,} events")
-    intake.call("finish-erasing", {})
+    intake.ask(FinishErasing())
     answer = foreign.summary(counts)
     if not trusts:
         answer["notices"].append(f"{path} is empty, as a failed export would leave it.")

@@ -5,7 +5,6 @@ import engram.features.agenda.dump
 import engram.features.agenda.queries
 import engram.features.audit.operations
 import engram.features.backup.importing
-import engram.features.backup.spooled_drafts
 import engram.features.browsing.queries
 import engram.features.context.jobs
 import engram.features.context.queries

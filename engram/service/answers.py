@@ -4,16 +4,21 @@ from __future__ import annotations
 
 from buffer import spool
 from buffer.phrases import plural
+from buffer.typed import cast
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import TypeVar
+
+    from buffer.api.request import Remarks
     from buffer.home import Home
-    from buffer.wire import Json
+
+    Read = TypeVar("Read", bound=Remarks)
 
 
 def with_notices(
-    answer: Json, home: Home, notices: list[str], *, unindexed: int, unembedded: int = 0
-) -> Json:
+    answer: Read, home: Home, notices: list[str], *, unindexed: int, unembedded: int = 0
+) -> Read:
     waiting = spool.summary(home)
     counts = [
         ("Not yet in the log: {}.", waiting["pending"], "buffered save"),
@@ -21,10 +26,11 @@ def with_notices(
         ("Not yet indexed: {}.", unindexed, "change"),
         ("Found by words but not yet by meaning: {}.", unembedded, "memory"),
     ]
-    notices = [*answer.get("notices", ()), *notices]
+    notices = [*answer.get("notices", []), *notices]
     notices += [sentence.format(plural(count, noun)) for sentence, count, noun in counts if count]
     answer["notices"] = notices
     answer["pending"] = {"spool": waiting["pending"], "index": unindexed, "embedding": unembedded}
     if "advice" in answer:
-        answer["advice"] = " ".join([answer["advice"], *notices])
+        advised = cast("Answer", answer)
+        advised["advice"] = " ".join([advised["advice"], *notices])
     return answer

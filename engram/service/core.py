@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import os
 import time
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import TypeVar
 
@@ -13,7 +14,8 @@ import orjson
 from buffer import spool
 from buffer.api.request import Remarks, Request
 from buffer.home import Home
-from buffer.wire import Json
+from buffer.records import Event, Problem
+from engram.recall.reader import Reader
 from engram.service import displacement, erasure, registry, repair, scrubbing
 from engram.service.answers import with_notices
 from engram.service.drain import drain
@@ -89,6 +91,16 @@ class Service:
         answer: A = await handler(self, request)
         return answer
 
+    async def append(self, events: Sequence[Event], *, erasing: Collection[str] = ()) -> None:
+        """For events that do not depend on what the log holds. Others need `writer.exclusive`."""
+        async with self.writer.exclusive() as appender:
+            await appender.append(events, erasing=erasing)
+
+    async def read_whole(self, look: Callable[[Reader], A]) -> A:
+        """Read the index once it has all of the log, however long that takes."""
+        await self.indexer.worker.finish()
+        return await self.indexer.read(look)
+
     async def catch_up(self, *, index: bool = True) -> None:
         """Let a read see every earlier write, unless that takes over a second."""
         deadline = time.monotonic() + PATIENCE_SECONDS
@@ -118,7 +130,7 @@ class Service:
             self._config_stamp = stamp
             self.embedder.loader.request()
 
-    def problems(self) -> list[Json]:
+    def problems(self) -> list[Problem]:
         """What only the running daemon knows."""
         found = []
         if self.log.damage:
@@ -149,9 +161,9 @@ class Service:
             lambda reader: (query(reader, request), reader.unindexed())
         )
         self.tracer.note(request, answer)
-        return self._with_backlog(answer, unindexed, by_meaning="verdict" in answer)
+        return self._with_backlog(answer, unindexed, by_meaning=request.by_meaning)
 
-    def _with_backlog(self, answer: Json, unindexed: int, *, by_meaning: bool) -> Json:
+    def _with_backlog(self, answer: Remarks, unindexed: int, *, by_meaning: bool) -> Remarks:
         stuck = [self.drainer, self.indexer.worker]
         if by_meaning:
             stuck.append(self.embedder.worker)

@@ -12,7 +12,7 @@ import apsw
 from buffer import durable
 from buffer.errors import EngramError
 from buffer.home import Home
-from buffer.wire import Json
+from buffer.records import Event
 from engram.index import remains
 from engram.service.repair import Outcome
 from engram.store import acknowledged, copies, log_format, salvage, sqlite
@@ -59,7 +59,7 @@ async def take_from_copy(path: str, log: Log, writer: Writer) -> None:
     await _take(salvage.pages(path), writer)
 
 
-async def _take(pages: Iterator[list[Json]], writer: Writer) -> None:
+async def _take(pages: Iterator[list[Event]], writer: Writer) -> None:
     blank: set[str] = set()  # what this home has erased stays so, whoever it was that purged
     while page := await asyncio.to_thread(next, pages, None):
         versions = (event for event in page if event["type"] in VERSION_TYPES)

@@ -31,8 +31,7 @@ async def replace_documents(
     """
     drafts = [each for sections in by_thread.values() for each in sections]
     wanted = {key_id(None, each["body"]["key"]) for each in drafts}
-    await service.indexer.worker.finish()
-    held = await service.indexer.read(lambda reader: captured.sections(reader.db, by_thread))
+    held = await service.read_whole(lambda reader: captured.sections(reader.db, by_thread))
     changing = {memory for memory, state in held if (state == CURRENT) != (memory in wanted)}
     async with service.writer.exclusive() as appender:
         changes = [

@@ -6,6 +6,7 @@ import asyncio
 import os
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 
 import orjson
 
@@ -14,7 +15,7 @@ from buffer.errors import Refused
 from buffer.events import check_stamp
 from buffer.home import Home
 from buffer.observation import apply_policy, check_draft
-from buffer.wire import Json
+from buffer.records import Draft
 from engram.store.writer import Writer
 
 _DRAFTS_A_COMMIT = 2000
@@ -33,19 +34,20 @@ async def drain(home: Home, writer: Writer) -> None:
         await asyncio.to_thread(_retire, home, finished)
 
 
+def half_written(home: Home) -> list[str]:
+    return [path for path in spool.files_in(home.spool) if path.endswith(durable.PARTIAL_SUFFIX)]
+
+
 def remove_abandoned(home: Home) -> None:
     """Files whose writers died before the rename. Those writes were never acknowledged."""
-    for path in spool.files_in(home.spool):
-        if path.endswith(durable.PARTIAL_SUFFIX):
-            try:
-                if time.time() - os.stat(path).st_mtime > _ABANDONED_AFTER_SECONDS:
-                    os.unlink(path)
-            except FileNotFoundError:
-                pass
+    for path in half_written(home):
+        with suppress(FileNotFoundError):
+            if time.time() - os.stat(path).st_mtime > _ABANDONED_AFTER_SECONDS:
+                os.unlink(path)
 
 
-def _batches(home: Home) -> Iterator[tuple[list[Json], list[Finished]]]:
-    drafts: list[Json] = []
+def _batches(home: Home) -> Iterator[tuple[list[Draft], list[Finished]]]:
+    drafts: list[Draft] = []
     finished: list[Finished] = []
     size = 0
     for path in spool.pending(home):
@@ -61,11 +63,11 @@ def _batches(home: Home) -> Iterator[tuple[list[Json], list[Finished]]]:
         yield drafts, finished
 
 
-def readable_drafts(path: str, faults: list[str]) -> Iterator[Json]:
+def readable_drafts(path: str, faults: list[str]) -> Iterator[Draft]:
     """What can be read of a damaged file is still kept."""
     try:
         with open(path, "rb") as file:
-            promised, after, number = None, {}, 0
+            promised, after, number = None, None, 0
             for number, line in enumerate(file, 1):
                 try:
                     value = orjson.loads(line)
@@ -76,10 +78,13 @@ def readable_drafts(path: str, faults: list[str]) -> Iterator[Json]:
                         promised = value.get("events")
                         if "after" in value:
                             check_stamp(value["after"], "the header's after")
-                            after = {"after": value["after"]}
+                            after = value["after"]
                         continue
                     check_draft(value)
-                    yield apply_policy(value)[0] | after
+                    draft = apply_policy(value)[0]
+                    if after:
+                        draft["after"] = after
+                    yield draft
                 except orjson.JSONDecodeError:
                     faults.append(f"line {number} is not valid JSON")
                 except Refused as refusal:

@@ -9,9 +9,9 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+from buffer.api.status import ModelState
 from buffer.config import Config
 from buffer.home import Home
-from buffer.wire import Json
 from engram.index.projection import Projection
 from engram.index.vectors import Floats, Unembedded
 from engram.recall.model import NO_MODEL, Model, ModelSettings
@@ -47,10 +47,11 @@ class Embedder:
             return "ready"
         return "unavailable" if self.loader.error else "off"
 
-    def summary(self) -> Json:
-        summary: Json = {"name": self._settings and self._settings.model, "state": self.state}
+    def summary(self) -> ModelState:
+        name = self._settings.model if self._settings else None
+        summary: ModelState = {"name": name, "state": self.state}
         if self._download:
-            summary |= {"downloaded": self._download[0], "size": self._download[1]}
+            summary["downloaded"], summary["size"] = self._download
         return summary
 
     async def stop(self) -> None:

@@ -16,15 +16,16 @@ from buffer import durable, spool
 from buffer.errors import EngramError
 from buffer.home import Home
 from buffer.project import is_ref
+from buffer.records import Body
 from buffer.redacted import publish, strings_in
-from buffer.wire import Json
 from engram.index.projection import Projection
+from engram.recall import held
 from engram.recall.reader import Reader
 from engram.service import purged_projects, redacting
+from engram.service.drain import half_written
 from engram.service.purging import purge_derived
 from engram.service.registry import ERASERS, Erasure
-from engram.store import purged_keys, sqlite
-from engram.store.redaction import REDACTIONS
+from engram.store import erasures, purged_keys
 from engram.store.traces import TELLING_WORD, Traces
 
 if TYPE_CHECKING:
@@ -33,42 +34,31 @@ if TYPE_CHECKING:
 _MARK = "erased_through"
 _RECOGNISABLE_BYTES = 24  # of a text, in a file that was cut short
 _SAYING_FIELDS = ("text", "tags", "data", "key", "thread", "note")
-_TOMBSTONES = "FROM events WHERE type = 'purged' AND seq > ? AND seq <= ?"
-_PURGED_PROJECTS = f"SELECT 1 FROM events WHERE {purged_projects.TOMBSTONES} AND seq > ?"
-_ERASED_VERSIONS = """
-SELECT value FROM events AS stone, json_each(stone.body, '$.targets')
-WHERE stone.type = 'purged' AND stone.seq > ?
-AND NOT EXISTS (SELECT 1 FROM events WHERE events.id = value AND body ->> 'text' IS NOT NULL)
-"""
 
 
 async def erase_what_is_due(service: Service) -> None:
     """Its mark moves last, so what a crash interrupted is finished at the next start."""
-    if await service.log.value(_PURGED_PROJECTS, 0):
+    if await erasures.project_tombstones(service.log):
         await _catch_up_index(service)  # most of the way, before writes have to wait
         await purged_projects.settle(service)
     log, home, through = service.log, service.home, service.log.position
     unguarded = publish(home, log.redactions.published())  # writers did not know them all so far
     done = await log.mark(_MARK) or 0
-    redact = bool(await log.value(f"SELECT 1 FROM events WHERE {REDACTIONS} AND seq > ?", done))
-    redact = redact or unguarded
-    of_projects = await log.value(_PURGED_PROJECTS, done)
-    if not (redact or of_projects) and not await log.value(
-        f"SELECT 1 {_TOMBSTONES}", done, through
-    ):
+    redact = unguarded or await erasures.has_redaction(log, done)
+    of_projects = await erasures.project_tombstones(log, done)
+    if not (redact or of_projects or await erasures.has_tombstone(log, done)):
         return
     await asyncio.shield(service.drainer.request())
     await _catch_up_index(service)
-    whole = f"SELECT memory {_TOMBSTONES} AND body ->> 'whole'"
-    purged = [memory for (memory,) in await log.rows(whole, done, through)]
+    purged = await erasures.purged_whole(log, done, through)
     await purge_derived(service, purged)
     redacted = await redacting.mask_log(service) if redact else set()
     async with service.writer.exclusive():
-        bodies, held = list(log.purged_bodies), log.purged_bodies.names()
+        bodies, purges = list(log.purged_bodies), log.purged_bodies.names()
         await purged_keys.publish(log)
-        ids = {id_ for (id_,) in await log.rows(_ERASED_VERSIONS, done)}
+        ids = await erasures.erased_versions(log, done)
     texts = {body["text"] for body in bodies if "text" in body}
-    names = {name for body in bodies for name in body.get(purged_projects.NAMES, ())}
+    names = {name for body in bodies for name in body.get("project_names", ())}
     await asyncio.to_thread(_clear_spool, home, Erasure(ids, texts, names))
     await _catch_up_index(service)
     await service.indexer.write(Projection.wipe_free_space)
@@ -82,7 +72,7 @@ async def erase_what_is_due(service: Service) -> None:
         durable.remove(f"{home.daemon_log}.1")
     async with service.writer.exclusive():
         await log.wipe_free_space()
-        log.purged_bodies.release(held)
+        log.purged_bodies.release(purges)
         await log.set_mark(_MARK, through)
     log.redactions.met -= secrets
 
@@ -96,16 +86,15 @@ async def _catch_up_index(service: Service) -> None:
 
 
 async def _clear_traces(
-    service: Service, ids: set[str], bodies: list[Json], names: set[str], *, redact: bool
+    service: Service, ids: set[str], bodies: list[Body], names: set[str], *, redact: bool
 ) -> None:
     def words_now_gone(reader: Reader) -> list[str]:
         said = strings_in(
-            [body[name] for body in bodies for name in _SAYING_FIELDS if name in body]
+            [value for body in bodies for name, value in body.items() if name in _SAYING_FIELDS]
             + [name for name in names if not is_ref(name) and "/" not in name]
         )
         words = {word.lower() for text in said for word in TELLING_WORD.findall(text)}
-        held = "SELECT 1 FROM words WHERE words MATCH ? LIMIT 1"
-        return [word for word in words if not sqlite.value(reader.db, held, f'"{word}"')]
+        return [word for word in words if not held.has_word(reader, word)]
 
     def clear(traces: Traces) -> None:
         if names:
@@ -126,7 +115,7 @@ def _clear_spool(home: Home, erasure: Erasure) -> None:
     signs += [text.encode() for text in erasure.texts if len(text) >= _RECOGNISABLE_BYTES]
     parts = ({part: name} for name in erasure.projects for part in ("name", "ref"))
     places = [orjson.dumps(part)[1:-1] for part in parts]
-    partial = [p for p in spool.files_in(home.spool) if p.endswith(durable.PARTIAL_SUFFIX)]
+    partial = half_written(home)
     for path in spool.rejected(home) + partial:
         try:
             with open(path, "rb") as file:

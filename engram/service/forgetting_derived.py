@@ -13,12 +13,14 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
+from buffer.api.erasing import Aftermath
 from buffer.caller import CONFIRMED, EVIDENCE, UNKNOWN
 from buffer.events import new_event
 from buffer.phrases import plural
-from buffer.wire import Json
+from buffer.records import Body, Event
+from engram.recall.held import derived_from
 from engram.recall.reader import Reader
-from engram.service.purging import derived_from
+from engram.store import erasures, picking
 from engram.store.authority import CLAIMED, PERSON, authority_of
 from engram.store.lineage import (
     CURRENT,
@@ -29,9 +31,7 @@ from engram.store.lineage import (
     fold,
     following,
 )
-from engram.store.log import listed
 from engram.store.redaction import derived_id
-from engram.store.sqlite import IN_LIST
 from engram.store.writer import Appender
 
 if TYPE_CHECKING:
@@ -39,14 +39,6 @@ if TYPE_CHECKING:
 
 _MARK = "forgetting_followed_through"
 _POSITIONS_A_STEP = 5000
-_FORGOTTEN_SOURCES = """
-SELECT DISTINCT memory FROM events WHERE +type = 'forgotten' AND memory IN (
-    SELECT memory FROM events WHERE seq > ?1 AND seq <= ?2
-    AND +type IN ('forgotten', 'restored', 'confirmed', 'rejected')
-    UNION SELECT source.value FROM events, json_each(body, '$.data.derived_from') AS source
-    WHERE seq > ?1 AND seq <= ?2
-)
-"""
 
 
 @dataclass
@@ -56,20 +48,21 @@ class Followed:
     changed: set[str] = field(default_factory=set)
     proposed: set[str] = field(default_factory=set)
 
-    def added_to(self, answer: Json) -> Json:
-        answer = answer | ({"derived": len(self.changed)} if self.changed else {})
+    def aftermath(self, note: str = "") -> Aftermath:
+        """For the answer, whose own `note` comes first."""
+        told: Aftermath = {"derived": len(self.changed)} if self.changed else {}
         if waiting := len(self.proposed - self.changed):
-            note = f"confirmed, and left to a person: {plural(waiting, 'derived memory')}"
-            answer["note"] = f"{answer['note']}; {note}" if "note" in answer else note
-        return answer
+            left = f"confirmed, and left to a person: {plural(waiting, 'derived memory')}"
+            note = f"{note}; {left}" if note else left
+        return {**told, "note": note} if note else told
 
 
 @dataclass(frozen=True)
 class Wish:
     """A forget that is in force, and the event that put it there: itself, or its acceptance."""
 
-    event: Json
-    cause: Json
+    event: Event
+    cause: Event
 
 
 def wishes(lineage: Lineage, version: Version) -> Iterator[Wish]:
@@ -110,18 +103,17 @@ async def _follow_the_log(service: Service, followed: Followed) -> None:
     log, through = service.log, service.log.position
     done = await log.mark(_MARK) or 0
     for after in range(done, through, _POSITIONS_A_STEP):
-        if sources := await log.rows(_FORGOTTEN_SOURCES, after, after + _POSITIONS_A_STEP):
-            await service.indexer.worker.finish()
-            if derived := await service.indexer.read(partial(_derived_from_each, sources)):
-                async with service.writer.exclusive() as appender:
-                    await _follow(service, appender, derived, followed)
+        sources = await erasures.forgotten_sources(log, after, after + _POSITIONS_A_STEP)
+        if sources and (derived := await service.read_whole(partial(_derived_from_each, sources))):
+            async with service.writer.exclusive() as appender:
+                await _follow(service, appender, derived, followed)
     if through > done:
         async with service.writer.exclusive():
             await log.set_mark(_MARK, through)
 
 
-def _derived_from_each(sources: list[tuple[str]], reader: Reader) -> dict[str, set[str]]:
-    return {source: found for (source,) in sources if (found := derived_from([source], reader))}
+def _derived_from_each(sources: list[str], reader: Reader) -> dict[str, set[str]]:
+    return {source: found for source in sources if (found := derived_from([source], reader))}
 
 
 async def _follow(
@@ -129,8 +121,7 @@ async def _follow(
 ) -> None:
     memories = set(derived).union(*derived.values())
     lineages = {m: fold(events) for m, events in (await service.log.events_of(memories)).items()}
-    positions = f"SELECT id, seq FROM events WHERE memory {IN_LIST}"
-    seqs = dict(await service.log.rows(positions, listed(memories)))
+    seqs = await picking.positions(service.log, memories)
     events = []
     for source, its_derived in derived.items():
         if lineages[source].purged:
@@ -148,7 +139,7 @@ async def _follow(
     await appender.append(events)
 
 
-def _due(source: Lineage, derived: Lineage, seqs: dict[str, int]) -> Iterator[Json]:
+def _due(source: Lineage, derived: Lineage, seqs: dict[str, int]) -> Iterator[Event]:
     in_force = {
         wish.event["id"]: wish
         for version in source.versions.values()
@@ -164,10 +155,10 @@ def _due(source: Lineage, derived: Lineage, seqs: dict[str, int]) -> Iterator[Js
         made = (each for each in derived.events if id_ in each["body"].get("follows", ()))
         if heads and earlier and all(authority_of(each) < authority for each in made):
             targets = [id_ for head in heads for id_ in head.ids]
-            event = _on_behalf_of(cause, "forgotten", first, targets, follows=[id_])
+            event = _on_behalf_of(cause, "forgotten", first, targets, id_)
             yield following(event, heads[-1].event["time"])
-    standing = {id_ for version in source.versions.values() for id_ in version.forgotten_by}
-    undone = {event["id"] for event in source.events} - standing
+    forgetting = {id_ for version in source.versions.values() for id_ in version.forgotten_by}
+    undone = {event["id"] for event in source.events} - forgetting
     holding = {id_ for version in derived.versions.values() for id_ in version.forgotten_by}
     holding.update(each["id"] for head in heads for each in head.forget_proposals)
     for event in derived.events:
@@ -184,13 +175,15 @@ def _was_a_proposal(lineage: Lineage, version: Version) -> bool:
 
 
 def _on_behalf_of(
-    cause: Json, event_type: str, of: Json, targets: list[str], **links: list[str]
-) -> Json:
+    cause: Event, event_type: str, of: Event, targets: list[str], *follows: str
+) -> Event:
     authority = authority_of(cause)
-    body = {"memory": of["body"]["memory"], "targets": targets, **links}
+    body: Body = {"memory": of["body"]["memory"], "targets": targets}
+    if follows:
+        body["follows"] = list(follows)
     body["agent"] = cause["body"].get("agent", UNKNOWN)
     body["trust"] = CONFIRMED if authority == PERSON else EVIDENCE
     if authority == CLAIMED:
         body["claimed"] = True
-    id_ = derived_id(cause["id"], event_type, str(authority), *targets, *body.get("follows", ()))
+    id_ = derived_id(cause["id"], event_type, str(authority), *targets, *follows)
     return new_event(event_type, body) | {"id": id_, "time": cause["time"]}

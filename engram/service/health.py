@@ -3,34 +3,44 @@
 from __future__ import annotations
 
 import os
+from contextlib import closing
+from typing import NamedTuple
 
 import apsw
 
 from buffer import launch, spool
+from buffer.api.status import HomeStatus, Report, SpoolState
 from buffer.config import Config
 from buffer.errors import EngramError
 from buffer.home import Home
 from buffer.phrases import plural
-from buffer.wire import Json
+from buffer.records import Problem
+from engram.recall import held
 from engram.recall.reader import Reader
 from engram.service import registry
 from engram.service.registry import problem
-from engram.store import log_format, sqlite
+from engram.store import log_format, picking, sqlite
 
 _LONG_WAIT_SECONDS = 300
 _NETWORK_FILESYSTEMS = ("nfs", "cifs", "smb", "9p", "drvfs", "fuse.sshfs", "afs", "ceph")
 MOUNTS = "/proc/self/mounts"
 
 
-def index_counts(reader: Reader) -> Json:
-    unembedded = sqlite.value(reader.db, "SELECT count(*) FROM unembedded")
-    return {"memories": reader.count(), "events": reader.unindexed(), "embedding": unembedded}
+class Counts(NamedTuple):
+    memories: int = 0
+    unindexed: int = 0
+    unembedded: int = 0
 
 
-def status(home: Home, counts: Json, problems: list[Json], **running: object) -> Json:
+def index_counts(reader: Reader) -> Counts:
+    return Counts(reader.count(), reader.unindexed(), held.count_unembedded(reader))
+
+
+def status(home: Home, counts: Counts, problems: list[Problem]) -> HomeStatus:
+    """As if no daemon ran. One that does adds its own part."""
     waiting = spool.summary(home)
     problems = problems + _problems_of_files(home, waiting)
-    extras: Json = {}
+    extras: Report = {}
     for read in registry.REPORTS:
         try:
             fields = read(home)
@@ -38,29 +48,27 @@ def status(home: Home, counts: Json, problems: list[Json], **running: object) ->
             fields = {"problems": [problem(str(error), "mend or remove that file")]}
         problems += [each for each in fields.pop("problems", ()) if each not in problems]
         extras |= fields
-    severities = {each["severity"] for each in problems}
-    return {
-        "running": bool(running),
+    failing = any(each["severity"] == "failing" for each in problems)
+    own: HomeStatus = {
+        "running": False,
         "pid": None,
-        "health": next((worst for worst in ("failing", "degraded") if worst in severities), "ok"),
-        "memories": counts["memories"],
+        "health": "failing" if failing else "degraded" if problems else "ok",
+        "memories": counts.memories,
         "spool": waiting,
         "index": {
-            "pending": counts["events"] + counts["embedding"],
-            "events": counts["events"],
-            "embedding": counts["embedding"],
+            "pending": counts.unindexed + counts.unembedded,
+            "events": counts.unindexed,
+            "embedding": counts.unembedded,
         },
         "home": home.root,
         "problems": problems,
-        **running,
-        **extras,
     }
+    return own | extras
 
 
-def status_from_files(home: Home, cause: str) -> Json:
+def status_from_files(home: Home, cause: str) -> HomeStatus:
     """For when the daemon does not answer. `cause` is why."""
-    problems = []
-    counts = {"memories": 0, "events": 0, "embedding": 0}
+    problems, counts = list[Problem](), Counts()
     if pid := launch.daemon_pid(home):
         what = f"process {pid} holds the home, but {cause}"
         problems.append(problem(what, "run `engram stop`, then `engram start`", failing=True))
@@ -78,46 +86,33 @@ def status_from_files(home: Home, cause: str) -> Json:
     return status(home, counts, problems)
 
 
-def _counts_from_files(home: Home, problems: list[Json]) -> Json:
+def _counts_from_files(home: Home, problems: list[Problem]) -> Counts:
     try:
-        reader = Reader(home)
-        try:
+        with closing(Reader(home)) as reader:
             return index_counts(reader)
-        finally:
-            reader.close()
     except (apsw.Error, EngramError, ValueError) as error:
         # The next start rebuilds the index, so all is pending.
-        log = log_format.open_for_reading(home.log)
-        events = sqlite.value(log, "SELECT count(memory) FROM events")
-        log.close()
+        with closing(log_format.open_for_reading(home.log)) as log:
+            events = picking.count_about_memories(log)
         if os.path.exists(home.index):
             what = f"the index cannot be read, so no memory is counted: {sqlite.cause(error)}"
             problems.append(problem(what, "run `engram start`, which rebuilds it"))
-        return {"memories": 0, "events": events, "embedding": 0}
+        return Counts(unindexed=events)
 
 
-def _problems_of_files(home: Home, waiting: Json) -> list[Json]:
+def _problems_of_files(home: Home, waiting: SpoolState) -> list[Problem]:
     found = []
     if waiting["rejected"]:
-        found.append(
-            problem(
-                f"set aside: {plural(waiting['rejected'], 'unreadable spool file')}",
-                f"each lies in {home.rejected} beside its reason; move it back once mended, "
-                "or delete it",
-            )
-        )
+        what = f"set aside: {plural(waiting['rejected'], 'unreadable spool file')}"
+        where = f"each lies in {home.rejected} beside its reason"
+        found.append(problem(what, f"{where}; move it back once mended, or delete it"))
     if waiting["oldest_seconds"] > _LONG_WAIT_SECONDS:
-        minutes = waiting["oldest_seconds"] // 60
-        found.append(
-            problem(f"a write has been buffered for {minutes:.0f} minutes", "run `engram drain`")
-        )
+        what = f"a write has been buffered for {waiting['oldest_seconds'] // 60:.0f} minutes"
+        found.append(problem(what, "run `engram drain`"))
     if filesystem := network_filesystem(home.root):
-        found.append(
-            problem(
-                f"the home is on a network filesystem ({filesystem}), where SQLite can be damaged",
-                "run `engram stop`, move the folder to a local disk and set ENGRAM_HOME to it",
-            )
-        )
+        what = f"the home is on a network filesystem ({filesystem}), where SQLite can be damaged"
+        remedy = "run `engram stop`, move the folder to a local disk and set ENGRAM_HOME to it"
+        found.append(problem(what, remedy))
     try:
         Config(home)
     except EngramError as error:

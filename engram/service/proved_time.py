@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 import orjson
 
 from buffer import clock
+from engram.store import picking
 
 if TYPE_CHECKING:
     from engram.service.core import Service
@@ -68,7 +69,7 @@ async def tick(service: Service) -> ProvedTime:
         state = ProvedTime(**orjson.loads(stored or "{}")).after(ran, time.time())
         if not stored:
             state = replace(state, proved=state.seen)
-        first = await log.value("SELECT time FROM events ORDER BY seq LIMIT 1")
+        first = await picking.first_time(log)
         if not state.begun:  # the clock may have been wrong from the start
             start = min(clock.seconds(first), state.proved) if first else state.proved
             state = replace(state, proved=start, assumed=start, begun=bool(first))

@@ -10,13 +10,14 @@ import re
 from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING
 
 from buffer.errors import Refused
 from buffer.events import new_event
 from buffer.home import Home
-from buffer.wire import Json
-from engram.store import log_format, rewrites, sqlite
+from buffer.records import Body, Event
+from engram.recall import held
+from engram.store import erasures, log_format
 from engram.store.lineage import blanked
 from engram.store.locality import KEPT_LOCAL, Locality
 from engram.store.projects import ALIAS_TYPE, PROJECT_PURGED, Project, Projects
@@ -25,23 +26,19 @@ from engram.store.writer import Appender
 if TYPE_CHECKING:
     from engram.service.core import Service
 
-TOMBSTONES = f"memory IS NULL AND +type = '{PROJECT_PURGED}'"
-NAMES: Final = "project_names"  # in a purged body, for the erasers of other files
-_ALIASES = f"type = '{ALIAS_TYPE}' AND body ->> 'refs' IS NOT NULL ORDER BY seq"
-
 
 @dataclass
 class _Plan:
-    blanking: list[Json] = field(default_factory=list)
-    keeping: list[Json] = field(default_factory=list)
+    blanking: list[Event] = field(default_factory=list)
+    keeping: list[Event] = field(default_factory=list)
     gone: list[Project] = field(default_factory=list)
     names: set[str] = field(default_factory=set)
-    unnamed: list[Json] = field(default_factory=list)  # by any tombstone so far
+    unnamed: list[Event] = field(default_factory=list)  # by any tombstone so far
 
 
 async def purge(service: Service, project: Project) -> None:
     async with service.writer.exclusive() as appender:
-        aliases = _of(project, await service.log.events(_ALIASES))
+        aliases = _of(project, await erasures.unerased_aliases(service.log))
         await appender.append([_tombstone(aliases)])
 
 
@@ -49,20 +46,19 @@ async def settle(service: Service) -> None:
     """Bring the aliases in line with the tombstones, and with the memories that there are."""
     log = service.log
     async with service.writer.exclusive() as appender:
-        await service.indexer.worker.finish()
-        refs = "SELECT DISTINCT project FROM versions"
-        in_use = {ref for (ref,) in await service.indexer.read(lambda it: sqlite.rows(it.db, refs))}
-        erased = {ref for (ref,) in await log.rows(rewrites.SELECT_ORIGINS)}
+        in_use = await service.read_whole(held.project_refs)
+        erased = {ref for (ref,) in await erasures.origins(log)}
         # A memory may arrive from a home that had not heard of the purge, and so sent no alias.
         known = {ref for project in service.projects.all() for ref in project.refs}
         if strays := (in_use | erased) - known - {"", KEPT_LOCAL}:
             await appender.append([_kept({"refs": [ref]}) for ref in strays])
-        plan = _plan(await log.events(_ALIASES), await log.events(TOMBSTONES), in_use)
+        aliases = await erasures.unerased_aliases(log)
+        plan = _plan(aliases, await erasures.project_tombstones(log), in_use)
         if plan.blanking:
             await _carry_out(service, appender, plan)
 
 
-def _plan(aliases: list[Json], stones: list[Json], in_use: set[str]) -> _Plan:
+def _plan(aliases: list[Event], stones: list[Event], in_use: set[str]) -> _Plan:
     purged = {id_: stone["time"] for stone in stones for id_ in stone["body"]["targets"]}
     projects, plan = Projects(aliases), _Plan()
     marked = (each for each in aliases if each["id"] in purged or each["body"].get("kept"))
@@ -88,11 +84,11 @@ async def _carry_out(service: Service, appender: Appender, plan: _Plan) -> None:
     # Also if the first names them all: it has this home's other files cleared, even after a crash.
     stones = [_tombstone(plan.blanking)] if plan.unnamed or plan.gone else []
     if plan.gone:
-        log.purged_bodies.hold(stones[0]["id"], [{NAMES: sorted(plan.names - {""})}])
+        log.purged_bodies.hold(stones[0]["id"], [{"project_names": sorted(plan.names - {""})}])
         refs = {ref for project in plan.gone for ref in project.refs}
         local = _kept_local(service.home, refs)
         for ref in refs:
-            await log.rows(rewrites.RENAME_ORIGIN, ref, KEPT_LOCAL if ref in local else "")
+            await erasures.rename_origin(log, ref, KEPT_LOCAL if ref in local else "")
     await appender.rewrite(list(map(blanked, plan.blanking)), [*stones, *plan.keeping])
 
 
@@ -104,15 +100,15 @@ def _kept_local(home: Home, refs: set[str]) -> set[str]:
         return refs
 
 
-def _of(project: Project, aliases: list[Json]) -> list[Json]:
+def _of(project: Project, aliases: list[Event]) -> list[Event]:
     return [alias for alias in aliases if alias["body"]["refs"][0] in project.refs]
 
 
-def _tombstone(aliases: list[Json]) -> Json:
+def _tombstone(aliases: list[Event]) -> Event:
     return new_event(PROJECT_PURGED, {"targets": [alias["id"] for alias in aliases]})
 
 
-def _kept(body: Json) -> Json:
+def _kept(body: Body) -> Event:
     return new_event(ALIAS_TYPE, body | {"kept": True})
 
 

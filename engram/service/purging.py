@@ -12,15 +12,11 @@ from buffer.caller import CONFIRMED, EVIDENCE, UNKNOWN
 from buffer.errors import Forbidden
 from buffer.events import new_event
 from buffer.home import Home
-from buffer.wire import Json
-from engram.index.memory import data_facet
-from engram.recall.reader import Reader
-from engram.store import sqlite
+from buffer.records import Body, Event, Signature
+from engram.recall.held import derived_from
 from engram.store.admission import purged_key_ids
 from engram.store.authority import PERSON, authority_of, confirmed_ids
 from engram.store.lineage import ERASED, PURGE, PURGE_PROPOSED, Lineage, fold
-from engram.store.log import listed
-from engram.store.rewrites import by_memory, events_of
 from engram.store.writer import Appender
 
 if TYPE_CHECKING:
@@ -102,33 +98,13 @@ async def purge_derived(service: Service, memories: list[str]) -> None:
         stones = [e["body"] for e in purges if e["body"].get("trust", EVIDENCE) == trust]
         sources = [stone["memory"] for stone in stones]
         if derived := await service.indexer.read(partial(derived_from, sources)):
-            signature = {"agent": stones[0].get("agent", UNKNOWN), "trust": trust}
+            signature: Signature = {"agent": stones[0].get("agent", UNKNOWN), "trust": trust}
             async with service.writer.exclusive() as appender:
                 due = (await _unpurged(service, derived, trust == CONFIRMED)).values()
                 await appender.append([_tombstone(service, e, signature) for e in due])
 
 
-def derived_from(memories: Collection[str], reader: Reader) -> set[str]:
-    """At any remove. Nobody can tie a confirmed memory to a source by a version of their own."""
-    found: set[str] = set()
-    sources = given = set(memories)
-    while sources:
-        rows = sqlite.rows(
-            reader.db,
-            "SELECT document ->> 'memory', id FROM facets CROSS JOIN documents USING (seq) "
-            f"WHERE facet {sqlite.IN_LIST}",
-            listed([data_facet("derived_from", memory) for memory in sources]),
-        )
-        sources, linked = {memory for memory, _ in rows} - found - given, {id_ for _, id_ in rows}
-        for memory, events in by_memory(events_of(reader.log, [*sources])).items():
-            written = {event["id"] for event in events if "text" in event["body"]}
-            if (confirmed := confirmed_ids(events) & written) and confirmed.isdisjoint(linked):
-                sources.remove(memory)
-        found |= sources
-    return found
-
-
-def sources_of(bodies: list[Json], known: set[str]) -> set[str]:
+def sources_of(bodies: list[Body], known: set[str]) -> set[str]:
     """One more than is shown, to tell that there are more."""
     pointers = (body.get("data", {}).get("pointer") for body in bodies)
     return set(sorted(known | {p for p in pointers if isinstance(p, str)})[: _MOST_SOURCES + 1])
@@ -136,7 +112,8 @@ def sources_of(bodies: list[Json], known: set[str]) -> set[str]:
 
 def beyond_reach(home: Home, sources: set[str]) -> list[str]:
     named = [f"its source, {source}" for source in sorted(sources)[:_MOST_SOURCES]]
-    named += ["further sources"] * (len(sources) > _MOST_SOURCES)
+    if len(sources) > _MOST_SOURCES:
+        named.append("further sources")
     return [*named, *(place for name in _NAMERS for place in name(home)), *_BEYOND_REACH]
 
 
@@ -158,7 +135,7 @@ def _holds_confirmed(lineage: Lineage) -> bool:
     return any(lineage.versions[id_].state != ERASED for id_ in confirmed)
 
 
-def _tombstone(service: Service, lineage: Lineage, signature: Json) -> Json:
+def _tombstone(service: Service, lineage: Lineage, signature: Signature) -> Event:
     keys = {
         key
         for version in lineage.versions.values()
@@ -166,5 +143,6 @@ def _tombstone(service: Service, lineage: Lineage, signature: Json) -> Json:
         for key in purged_key_ids(service.projects, version.body)
     }
     memory = lineage.events[0]["body"]["memory"]
-    body = {"memory": memory, "targets": list(lineage.versions), "whole": True, **signature}
-    return new_event("purged", body | ({"keys": sorted(keys)} if keys else {}))
+    body: Body = {"memory": memory, "targets": list(lineage.versions), "whole": True}
+    body |= signature
+    return new_event("purged", {**body, "keys": sorted(keys)} if keys else body)

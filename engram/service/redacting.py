@@ -14,9 +14,11 @@ from buffer import durable, spool
 from buffer.errors import Refused
 from buffer.events import new_event
 from buffer.home import Home
+from buffer.records import Event
 from buffer.redacted import masked
-from buffer.wire import Json
+from engram.service.drain import half_written
 from engram.service.erasure_proposals import rulings_on
+from engram.store import picking
 from engram.store.authority import confirmed_ids
 from engram.store.redaction import REDACTED_TYPE, spellings, without
 from engram.store.rewrites import memories_of
@@ -33,7 +35,7 @@ async def mask_log(service: Service) -> set[str]:
     changed_ids: set[str] = set()
     for after in range(0, log.position, _EVENTS_A_COMMIT):
         async with service.writer.exclusive() as appender:
-            page = await log.events("seq > ? AND seq <= ?", after, after + _EVENTS_A_COMMIT)
+            page = await picking.between(log, after, after + _EVENTS_A_COMMIT)
             # All that were met so far, since a project's ref holds its name in another letter case.
             secrets = await asyncio.to_thread(redactions.secrets_in, page) | redactions.met
             holding = [event for event in page if without(event, secrets) is not event]
@@ -54,7 +56,7 @@ async def mask_log(service: Service) -> set[str]:
 def mask_files(service: Service) -> set[str]:
     """Mask the spool's leftovers. Returns the secrets, for the erasers of other files."""
     home, redactions = service.home, service.log.redactions
-    partial = [p for p in spool.files_in(home.spool) if p.endswith(durable.PARTIAL_SUFFIX)]
+    partial = half_written(home)
     for path in (*spool.files_in(home.rejected), *partial):
         try:
             content = Path(path).read_bytes().decode(errors="surrogateescape")
@@ -83,7 +85,7 @@ async def clear_own_files(home: Home, *clearers: Callable[[Home], None]) -> None
                 await asyncio.to_thread(clear, home)
 
 
-def _notices(changed: list[Json]) -> list[Json]:
+def _notices(changed: list[Event]) -> list[Event]:
     targets = defaultdict(list)
     for event in changed:
         if "memory" in event["body"]:

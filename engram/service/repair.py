@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import shutil
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 
 import apsw
@@ -14,7 +14,6 @@ import apsw
 from buffer import clock, durable, launch, locks
 from buffer.errors import Unavailable
 from buffer.home import Home
-from buffer.wire import Json
 from engram.index import remains
 from engram.store import (
     acknowledged,
@@ -27,13 +26,10 @@ from engram.store import (
     sqlite,
     wal,
 )
-from engram.store.log import listed
-from engram.store.rewrites import Rewrites
+from engram.store.gathering import Gathering, may_hold_erased_text
 
-_HOME_TABLES = {"origins": "?, ?, ?", "repeats": "?, ?"}
-_LOCK_SECONDS = (
-    2  # a daemon that a writer has just started needs a moment to find that it is stopped
-)
+# A daemon that a writer has just started needs a moment to find that it is stopped.
+_LOCK_SECONDS = 2
 _MOST_NAMED = 5
 _BRING_BACK = (
     "`engram sync` or `engram backup restore` brings back what a replica or a backup holds"
@@ -144,18 +140,15 @@ def _gather(home: Home, log: apsw.Connection, outcome: Outcome) -> None:
         home.path(log_format.DISPLACED),
         *(os.path.join(each, "log.db") for each in set_aside(home)),
     ]
-    log.execute("CREATE INDEX by_time ON events (time)")
-    outcome.sources = {
-        "copies": sum(_take_file(log, path) for path in reversed(copies.paths(home))),
-        "file": _take_file(log, home.log, findings) + sum(_take_file(log, path) for path in others),
-        "index": _take(log, remains.pages(home.index, outcome.expected)),
-    }
-    known = "SELECT 1 FROM events WHERE id = ? OR time = ?"  # the damage may be in either
-    damaged = findings.damaged.items()
-    outcome.unreadable = dict(row for row in damaged if not sqlite.value(log, known, *row))
+    with Gathering(log) as new:
+        outcome.sources = {
+            "copies": sum(map(new.take_file, reversed(copies.paths(home)))),
+            "file": new.take_file(home.log, findings) + sum(map(new.take_file, others)),
+            "index": new.take(remains.pages(home.index, outcome.expected)),
+        }
+        outcome.unreadable = dict(row for row in findings.damaged.items() if not new.has(*row))
     if not acknowledged.position(home.log):
         outcome.expected = max(outcome.expected, outcome.survived + len(outcome.unreadable))
-    log.execute("DROP INDEX by_time")
 
 
 def set_aside(home: Home) -> list[str]:
@@ -170,50 +163,10 @@ def drop_what_holds_erased_text(home: Home) -> None:
     sqlite.delete(home.path(f"log.db{durable.PARTIAL_SUFFIX}"))  # of a repair that was killed
     with closing(log_format.open_for_reading(home.log)) as log:
         for folder in set_aside(home):
-            if _may_hold_erased_text(folder, log):
+            repaired = clock.stamp(int(os.path.basename(folder)) / 1e6)
+            if may_hold_erased_text(os.path.join(folder, "log.db"), repaired, log):
                 shutil.rmtree(folder)
                 durable.sync_folder(os.path.dirname(folder))
-
-
-def _may_hold_erased_text(folder: str, log: apsw.Connection) -> bool:
-    repaired = clock.stamp(int(os.path.basename(folder)) / 1e6)
-    born = "SELECT min(time) FROM events WHERE memory = ?"
-    for page in rewrites.pages(log):
-        later = Rewrites(event for event in page.events if event["time"] > repaired)
-        births = (sqlite.value(log, born, memory) for memory in later.tombstones)
-        if later.redactions or any(birth <= repaired for birth in births):
-            return True
-    return any(
-        rewrites.bearing_on(log, rewrites.memories_of(events)).changed(events)
-        for events in salvage.pages(os.path.join(folder, "log.db"))
-    )
-
-
-def _take(log: apsw.Connection, pages: Iterable[list[Json]]) -> int:
-    with log:
-        added = sum(len(sqlite.rows(log, checksums.INSERT, checksums.rows(page))) for page in pages)
-    return added  # noqa: RET504 (mypy takes the block for one that may swallow errors)
-
-
-def _without_doubles(log: apsw.Connection, page: list[Json]) -> list[Json]:
-    """With no checksum, a row whose id is damaged would pass for another event."""
-    same_time = (
-        f"SELECT time, body FROM events WHERE time {sqlite.IN_LIST} AND body ->> 'text' != ''"
-    )
-    held = set(sqlite.rows(log, same_time, listed([event["time"] for event in page])))
-    return [event for event in page if (event["time"], checksums.row(event)[5]) not in held]
-
-
-def _take_file(log: apsw.Connection, path: str, findings: salvage.Findings | None = None) -> int:
-    found = findings or salvage.Findings()
-    pages = salvage.pages(path, found)
-    added = _take(log, (_without_doubles(log, page) if found.unchecked else page for page in pages))
-    for table, values in _HOME_TABLES.items():
-        with suppress(apsw.Error, ValueError), closing(sqlite.open_untouched(path)) as source, log:
-            rows = source.execute(f"SELECT * FROM {table}")
-            log.executemany(f"INSERT OR IGNORE INTO {table} VALUES ({values})", rows)
-    copies.claim_redactions(log, copies.own_redactions_in(path))
-    return added
 
 
 def _set_log_aside(home: Home) -> str | None:

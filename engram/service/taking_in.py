@@ -3,26 +3,26 @@
 from __future__ import annotations
 
 import asyncio
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from buffer.caller import CONFIRMED
 from buffer.events import new_event
-from buffer.wire import Json
+from buffer.records import Body, Event
 from engram.service import forgetting_derived
-from engram.store import foreign, rewrites
+from engram.service.erasure_proposals import SIGNATURE
+from engram.store import foreign, picking, rewrites
 from engram.store.authority import confirmed_ids
 from engram.store.lineage import RULING_TYPES, blanked
-from engram.store.log import listed
 from engram.store.redaction import derived_id
-from engram.store.regaining import DOUBTFUL, regained
-from engram.store.sqlite import IN_LIST
+from engram.store.regaining import regained
 from engram.store.writer import Appender
 
 if TYPE_CHECKING:
     from engram.service.core import Service
 
 
-async def take_in(service: Service, given: list[Json], *, keep_trust: bool) -> int:
+async def take_in(service: Service, given: Sequence[Event], *, keep_trust: bool) -> int:
     """Add another home's events, and count the new ones. Call `eraser.finish` after the last."""
     events = await asyncio.to_thread(
         lambda: [foreign.with_policy(foreign.checked(event)) for event in given]
@@ -39,13 +39,14 @@ async def take_in(service: Service, given: list[Json], *, keep_trust: bool) -> i
 
 
 async def _refill(
-    service: Service, appender: Appender, events: list[Json], *, vouched: bool
+    service: Service, appender: Appender, events: list[Event], *, vouched: bool
 ) -> None:
     log = service.log
-    doubtful = await log.events(f"id {IN_LIST} AND {DOUBTFUL}", listed([e["id"] for e in events]))
+    doubtful = await picking.doubtful(log, [event["id"] for event in events])
     if not doubtful:
         return
-    stored = await log.events(f"memory {IN_LIST}", listed(rewrites.memories_of(doubtful)))
+    by_memory = await log.events_of(rewrites.memories_of(doubtful))
+    stored = [event for each in by_memory.values() for event in each]
     whole = list(regained(stored, events, vouched=vouched))
     ratified = confirmed_ids([*stored, *events])
     whole = await asyncio.to_thread(log.redactions.events, whole, ratified)
@@ -59,22 +60,15 @@ async def _refill(
         await appender.rewrite(whole, notices + proposals)
 
 
-async def _vouch_for_claims(service: Service, events: list[Json]) -> list[Json]:
+async def _vouch_for_claims(service: Service, events: list[Event]) -> list[Event]:
     """A person's import gives back the trust that a script's import of the same file withheld."""
     confirmed = {
         event["id"]: event
         for event in await service.log.without_redacted_secrets(events)
         if event["body"].get("trust") == CONFIRMED
     }
-    claims = await service.log.events(
-        f"""id {IN_LIST} AND body ->> 'claimed' AND NOT EXISTS (
-            SELECT 1 FROM events AS later
-            WHERE later.memory = events.memory AND later.body ->> 'vouches' = events.id
-        )""",
-        listed(confirmed),
-    )
     vouching = []
-    for claim in claims:
+    for claim in await picking.claims(service.log, confirmed):
         if claim["type"] in rewrites.TYPES:  # the person's own takes effect beside the claim
             vouching.append(confirmed[claim["id"]] | {"id": derived_id(claim["id"], CONFIRMED)})
             continue
@@ -82,13 +76,13 @@ async def _vouch_for_claims(service: Service, events: list[Json]) -> list[Json]:
         same = claim == brought or (ruling and claim == blanked(brought))
         if not same or "memory" not in claim["body"]:
             continue  # the id alone does not make it the event that the person brought
-        body = (claim["body"] if ruling else {}) | {
+        body: Body = claim["body"].copy() if ruling else {}
+        body |= {
             "memory": claim["body"]["memory"],
             "targets": claim["body"]["targets"] if ruling else [claim["id"]],
             "vouches": claim["id"],
-            "agent": "user",
-            "trust": CONFIRMED,
         }
+        body |= SIGNATURE
         body.pop("claimed", None)
         # With the claim's own time, so that rulings keep their order and `--as-of` its answers.
         event = new_event(claim["type"] if ruling else "confirmed", body)

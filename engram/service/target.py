@@ -5,17 +5,15 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import orjson
-
 from buffer import clock
 from buffer.api.request import Naming
 from buffer.errors import NotFound, Refused
 from buffer.events import id_prefix
-from buffer.observation import DELIBERATE_KINDS
-from buffer.wire import Json
+from buffer.records import Memory
 from engram.index.memory import memory_of
+from engram.recall import held
 from engram.recall.reader import Reader
-from engram.store import log_format, lookup, sqlite
+from engram.store import picking
 from engram.store.lineage import CURRENT, ERASED, FORGOTTEN, REPLACED, Lineage, Version, fold
 from engram.store.projects import Projects
 
@@ -49,32 +47,20 @@ def find_target(reader: Reader, naming: Naming, state: str = CURRENT) -> Target:
     """`state` says which memories count for `last`."""
     if not (naming.id or naming.last):
         raise Refused("the id is empty")
-    prefix = _last_id(reader, state) if naming.last else id_prefix(naming.id)
-    version, memory = lookup.only_match(prefix, sqlite.rows(reader.log, lookup.FIND, prefix))
+    # Captures go on in the background, so `last` means the last thing written on purpose.
+    prefix = held.last_deliberate(reader, state) if naming.last else id_prefix(naming.id)
+    if prefix is None:
+        raise NotFound(f"there is no {state} memory that was written on purpose")
+    version, memory = picking.find(reader.log, prefix)
     lineage = lineage_of(reader, memory)
     return Target(memory, lineage, lineage.versions[version])
 
 
 def lineage_of(reader: Reader, memory: str) -> Lineage:
-    found = sqlite.rows(reader.log, f"{log_format.SELECT_EVENTS} WHERE memory = ?", memory)
-    return fold(orjson.loads(line) for _, line in found)
+    return fold(picking.read_memory(reader.log, memory))
 
 
-def shown(version: Version, projects: Projects) -> Json:
-    memory = memory_of(version.event)
-    memory["project"] = projects.name_of(memory["project"])
-    return memory | {"trust": version.trust, "state": version.state}
-
-
-def _last_id(reader: Reader, state: str) -> str:
-    """Captures go on in the background, so `last` means the last thing written on purpose."""
-    found = sqlite.value(
-        reader.db,
-        "SELECT id FROM versions INDEXED BY versions_touched CROSS JOIN documents USING (seq) "
-        f"WHERE state = ? AND kind IN {DELIBERATE_KINDS} AND expires > unixepoch('subsec') "
-        "ORDER BY touched DESC, seq DESC LIMIT 1",
-        state,
-    )
-    if found is None:
-        raise NotFound(f"there is no {state} memory that was written on purpose")
-    return str(found)
+def shown(version: Version, projects: Projects) -> Memory:
+    document = memory_of(version.event)
+    document["project"] = projects.name_of(document["project"])
+    return {**document, "trust": version.trust, "state": version.state}

@@ -7,22 +7,22 @@ import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import closing
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import apsw
 import orjson
 
 from buffer import clock, durable
-from buffer.api.request import Request
+from buffer.api.request import Remarks, Request
 from buffer.config import Config
 from buffer.errors import Unavailable
 from buffer.home import Home
 from buffer.observation import DELIBERATE_KINDS
 from buffer.phrases import plural
-from buffer.wire import Json
+from buffer.records import Memory
 from engram.service.worker import Lane
-from engram.store import incidents, log_format, sqlite
-from engram.store.redaction import REDACTIONS, Redactions
+from engram.store import incidents, log_format, picking, sqlite
+from engram.store.redaction import Redactions
 from engram.store.traces import Trace, Traces
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ class Tracer:
         self._unwritten: deque[Trace] = deque(maxlen=_MOST_UNWRITTEN)
         self._traces: Traces | None = None
 
-    def note(self, request: Request[object], answer: Json) -> None:
+    def note(self, request: Request[object], answer: Remarks) -> None:
         if trace := trace_of(request, answer):
             self._unwritten.append(trace)
 
@@ -95,13 +95,12 @@ class Tracer:
         return self._traces
 
 
-def trace_offline(home: Home, request: Request[object], answer: Json) -> None:
+def trace_offline(home: Home, request: Request[object], answer: Remarks) -> None:
     """For a read that no daemon answered. A sandbox may not let it be written."""
     if trace := trace_of(request, answer):
         try:
             with closing(log_format.open_for_reading(home.log)) as log:
-                rows = sqlite.rows(log, f"{log_format.SELECT_EVENTS} WHERE {REDACTIONS}")
-            redactions = Redactions(orjson.loads(line) for _, line in rows)
+                redactions = Redactions(picking.read_redactions(log))
             with closing(Traces(home.path(_FILE))) as traces:
                 traces.add([trace], redactions.text)
         except (OSError, ValueError, apsw.Error, Unavailable):
@@ -112,14 +111,13 @@ def kept_since(home: Home, now: float) -> float:
     return now - clock.parse_duration(Config(home).get("audit", "keep", "30d"))
 
 
-def trace_of(request: Request[object], answer: Json) -> Trace | None:
+def trace_of(request: Request[object], answer: Remarks) -> Trace | None:
     if request.caller.person and request.glance:  # the page, following keys or the log
         return None
-    memories, params = _memories_in(answer, []), request.params
-    query, verdict, here = _text(params.get("query")), answer.get("verdict"), params.get("here")
+    memories, query = _memories_in(answer, []), _text(getattr(request, "query", ""))
     if not memories and not query:
         return None
-    place = here.get("name") or here.get("ref") if isinstance(here, dict) else None
+    here, verdict = request.here or {}, _text(answer.get("verdict"))
     recalled = [
         each for each in memories if request.route in _ASKED_FOR and each.get("match") != "none"
     ]
@@ -128,8 +126,8 @@ def trace_of(request: Request[object], answer: Json) -> Trace | None:
         request.caller.agent,
         request.route,
         query,
-        _text(params.get("project") or place) or None,
-        verdict,
+        _text(getattr(request, "project", "") or here.get("name") or here.get("ref")) or None,
+        verdict or None,
         [(memory["id"], memory["trust"]) for memory in memories],
         [each["id"] for each in recalled if each.get("kind") in DELIBERATE_KINDS],
     )
@@ -140,7 +138,7 @@ def _text(value: object) -> str:
     return value if isinstance(value, str) and len(value) <= _LONGEST_QUERY else ""
 
 
-def _memories_in(part: Any, found: list[Json]) -> list[Json]:
+def _memories_in(part: Any, found: list[Memory]) -> list[Memory]:
     """Wherever an answer has them, so that a new kind of read is traced without being listed."""
     if type(part) is list:
         for item in part:
@@ -148,7 +146,7 @@ def _memories_in(part: Any, found: list[Json]) -> list[Json]:
     elif type(part) is dict:
         is_memory = "id" in part and "trust" in part and "targets" not in part
         if is_memory:
-            found.append(part)
+            found.append(cast("Memory", part))
         for name in ("before", "after") if is_memory else part:
             if name in part:
                 _memories_in(part[name], found)

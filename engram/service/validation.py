@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from difflib import get_close_matches
-from typing import Annotated, Any, TypeVar, get_origin
+from types import GenericAlias
+from typing import Annotated, Any, TypeVar, get_args, get_origin
 
 import pydantic
 from pydantic import BeforeValidator, SkipValidation, StrictBool, StringConstraints
@@ -80,6 +81,8 @@ def flags_of(kind: type[Parameters]) -> set[str]:
 def _rule(hint: Any, field: Field) -> tuple[Any, str | None]:
     """The type to check by, and how to say what it takes."""
     if field.checked_later:
+        if get_origin(hint) is Sequence:
+            return GenericAlias(list, Annotated[get_args(hint)[0], SkipValidation]), "a list"
         return Annotated[hint, SkipValidation], None
     if field.between:
         lowest, highest = field.between

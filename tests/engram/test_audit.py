@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from buffer.api.request import Request
+from buffer.api.reading import Search
 from engram.features import offline
 from engram.store.traces import Trace, Traces
 from tests.sandbox import eventually
@@ -81,8 +81,8 @@ def test_a_recall_that_no_daemon_answered_is_traced_too(box):
     box.save("staging port 5432")
     box.call("drain")
     box.kill()
-    request = Request({"query": "staging password=hunter2hunter2", "asker": "codex"})
-    offline.answer(box.home, "search", request, "no daemon")
+    request = Search(query="staging password=hunter2hunter2", asker="codex")
+    offline.answer(box.home, request, "no daemon", person=False)
     (trace,) = box.call("audit")["traces"]
     assert (trace["agent"], trace["hits"][0]["text"]) == ("codex", "staging port 5432")
     assert box.files_holding("hunter2") == []

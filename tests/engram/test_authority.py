@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from buffer.errors import Refused
 from tests.sandbox import eventually, texts
 
 AGENT = {"CODEX_THREAD_ID": "t"}
@@ -90,6 +91,25 @@ def test_an_agents_imported_redaction_masks_nothing(box, scratch):
     box.call("reject", id=box.waiting()["redact", RULE], person=True)
     confirmed(box, "Do not ask again")
     assert {reason for reason, _ in box.waiting()} == {"new"}
+
+
+def test_review_shows_the_text_that_a_redaction_would_mask(box, other_box):
+    old = confirmed(box, "the code is zebra-4417", key="code")
+    confirmed(box, "the code is in the safe", key="code")
+    confirmed(box, "the alarm", data={"pin": "it is zebra-4417"})
+    (elsewhere := other_box()).call("redact", secret="zebra-4417")
+    box.engram("import", export_of(elsewhere))
+    items = {item["memory"]["text"]: item for item in box.call("review")["items"]}
+    assert items.keys() == {"the code is zebra-4417", "the alarm"}
+    for item in items.values():
+        assert {"change": "removed", "text": "zebra-4417"} in item["diff"]
+    past = items["the code is zebra-4417"]
+    assert (past["memory"]["id"], past["memory"]["state"]) == (old, "replaced")
+    with pytest.raises(Refused, match="not in the current version"):
+        box.call("amend", id=past["id"], text="the code is gone", person=True)
+    box.call("confirm", id=past["id"], person=True)
+    assert shown(box) == ["the alarm", "the code is in the safe"]
+    assert box.files_holding("zebra-4417") == []
 
 
 def test_another_homes_redaction_masks_evidence_and_asks_about_the_rest(box, other_box):

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from buffer import cycles
-from buffer.errors import Forbidden
+from buffer.errors import Forbidden, Refused
 from buffer.events import new_event
 from engram.store.log import Log
 from engram.store.projects import Projects
@@ -68,6 +68,37 @@ def test_a_change_covers_many_pages_but_nothing_written_after_its_preview(box):
     assert box.call("forget-matching", tag="junk", through=preview["through"])["count"] == 750
     assert box.call("purge-matching", tag="junk", through=preview["through"])["count"] == 750
     assert (left(box), box.files_holding("xylophon")) == (["unseen"], [])
+
+
+@pytest.mark.parametrize(
+    ("narrower", "picked"),
+    [({"confirmed": True}, "mine"), ({"failed": True}, "make"), ({"folder": "/srv"}, "ls")],
+)
+def test_every_filter_narrows_a_change(box, narrower, picked):
+    box.start()
+    box.save({"text": "mine", "project": "shop"}, trust="confirmed", agent="user")
+    commands = {"make": {"exit": 2, "cwd": "/tmp"}, "ls": {"exit": 0, "cwd": "/srv"}}
+    for text, data in commands.items():
+        box.save({"text": text, "kind": "command", "project": "shop", "data": data})
+    others = sorted({"mine", "make", "ls"} - {picked})
+    assert box.call("forget-matching", person=True, **narrower)["count"] == 1
+    assert left(box) == others
+    assert box.call("restore-matching", person=True, **narrower)["count"] == 1
+    assert box.call("matches", action="purge", project="shop", **narrower)["whole_project"] is None
+    box.call("purge-matching", project="shop", person=True, **narrower)
+    assert left(box) == others
+
+
+def test_a_filter_that_a_change_cannot_honour_is_refused(filled):
+    box, before = filled, left(filled)
+    for mistake in ({"as_of": "2024-06-01"}, {"folder": " "}, {"until": 0}, {"agent": [""]}):
+        with pytest.raises(Refused, match=next(iter(mistake))):
+            box.call("purge-matching", project="shop", **mistake)
+    with pytest.raises(Refused, match="at least one filter"):
+        box.call("purge-matching", all_projects=True, confirmed=False, tag=[])
+    with pytest.raises(Refused, match="not both"):
+        box.call("matches", action="purge", last=True, source="shell")
+    assert left(box) == before
 
 
 def test_filters_give_an_agent_no_more_power(filled):

@@ -11,12 +11,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from buffer import cycles, redacted, spool
+from buffer.api.reading import Search
 from buffer.errors import Refused
 from buffer.redacted import MARKER
 from emitters.shell import record
 from emitters.telegram import receipts, state
 from engram.features import offline
-from engram.service.registry import Request
 from engram.store.redaction import new_redaction
 from scanners import schedule
 from tests.sandbox import eventually, texts
@@ -143,6 +143,6 @@ def test_the_small_files_neither_take_it_nor_keep_it(box, redacted_first):
 
 
 def test_a_query_that_the_files_answer_is_traced_without_it(down):
-    offline.answer(down.home, "search", Request({"query": f"what is {SECRET}"}), "it is down")
+    offline.answer(down.home, Search(query=f"what is {SECRET}"), "it is down", person=False)
     assert down.files_holding(SECRET) == []
     assert down.call("audit")["traces"][0]["query"] == f"what is {MARKER}"

@@ -56,9 +56,11 @@ def test_the_queue_holds_what_agents_wrote_on_purpose_in_order(box):
 
 def test_only_a_person_rules(box):
     (id_,) = write(box, "retry forever")
-    for operation in ("confirm", "reject", "amend"):
+    for operation, more in {"confirm": {}, "reject": {}, "amend": {"text": "x"}}.items():
         with pytest.raises(Forbidden):
-            box.call(operation, id=id_, text="x", trust="confirmed", asker="user")
+            box.call(operation, id=id_, asker="user", **more)
+        with pytest.raises(Refused, match="unknown parameter 'trust'"):
+            box.call(operation, id=id_, trust="confirmed", **more)
     assert "only a person" in box.engram("confirm", id_, code=1).stderr
     assert box.at_terminal("engram", "reject", id_, env=AGENT).returncode == 1
     assert found(box, "retry") == [("retry forever", "evidence")]
@@ -178,7 +180,7 @@ def test_trust_comes_back_only_by_a_persons_import_of_the_same_event(box, other_
     other.call("import", person=True, events=events)
     assert dict(found(other, "alpha")) == {
         "alpha ratified": "confirmed",
-        "alpha altered": "evidence",
+        "alpha mine": "confirmed",
     }
 
 

@@ -32,10 +32,10 @@ def backup(args: Args) -> None:
     destination.tidy_up_when_stopped()
     with progress_line() as progress:
         answer = archive.write(home, path, passphrase, progress.show)
-    answer |= {"path": path, "encrypted": not args.has("plain"), "verified": True}
+    told = {**answer, "path": path, "encrypted": not args.has("plain"), "verified": True}
     how = "not encrypted" if args.has("plain") else "encrypted"
     contents = f"{plural(answer['events'], 'event')} and {answer['buffered']:,} in the spool"
-    shared.output(args, answer, one_line(f"{path}: {contents}, {how}, verified"))
+    shared.output(args, told, one_line(f"{path}: {contents}, {how}, verified"))
 
 
 def restore(args: Args) -> None:
@@ -57,7 +57,7 @@ def restore(args: Args) -> None:
         intake = Intake(path)
         intake.ask_whose(total["confirmed"])
         with progress_line() as progress:
-            answer = restoring.restore(Home(), content, total, intake.call, progress.show)
+            answer = restoring.restore(Home(), content, total, intake.ask, progress.show)
     shared.output(args, answer, added_text)
 
 

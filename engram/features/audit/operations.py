@@ -6,21 +6,19 @@ import time
 from typing import TYPE_CHECKING
 
 from buffer import clock
-from buffer.api.audit import Audit
+from buffer.api.audit import Audit, Recall, Recalls
 from buffer.api.request import Naming
 from buffer.phrases import local_time
 from buffer.project import is_ref
-from buffer.wire import Json
 from engram.index.schema import NEVER
-from engram.recall import params as read
+from engram.recall import held
 from engram.recall.reader import Reader
 from engram.service import proved_time, scrubbing
 from engram.service.registry import job, operation
 from engram.service.target import target_of
 from engram.service.tracer import DAMAGED, kept_since
-from engram.store import incidents, sqlite
+from engram.store import incidents
 from engram.store.lineage import ERASED
-from engram.store.log import listed
 from engram.store.traces import Traces
 
 if TYPE_CHECKING:
@@ -43,20 +41,17 @@ async def expire_traces(service: Service) -> None:
 
 
 @operation(Audit)
-async def audit(service: Service, request: Audit) -> Json:
-    """Recalls, newest first. `memory` covers every version of one; `agent` is who asked."""
-    params = request.params
-    limit, agent = read.limit(params, 20), read.text(params, "agent")
+async def audit(service: Service, request: Audit) -> Recalls:
     since, until = kept_since(service.home, time.time()), NEVER
-    if params.get("since"):
-        since = max(since, clock.seconds(clock.parse_time(params["since"])))
-    if params.get("until"):
-        until = clock.seconds(clock.parse_time(params["until"], end_of_day=True))
+    if request.since:
+        since = max(since, clock.seconds(clock.parse_time(request.since)))
+    if request.until:
+        until = clock.seconds(clock.parse_time(request.until, end_of_day=True))
     versions: list[str] = []
-    if memory := read.text(params, "memory"):
-        versions += (await target_of(service, Naming(id=memory))).lineage.versions
+    if request.memory:
+        versions += (await target_of(service, Naming(id=request.memory))).lineage.versions
     found = await service.tracer.use(
-        lambda traces: traces.newest(limit, since, until, agent, versions)
+        lambda traces: traces.newest(request.limit, since, until, request.agent, versions)
     )
     await service.catch_up()
     notices = [
@@ -68,19 +63,13 @@ async def audit(service: Service, request: Audit) -> Json:
     return {"traces": described, "notices": notices}
 
 
-def _described(reader: Reader, traces: list[Json]) -> list[Json]:
+def _described(reader: Reader, traces: list[Recall]) -> list[Recall]:
     """Traces hold ids only. The text comes from the index, so what is erased there is gone here."""
-    found = sqlite.rows(
-        reader.db,
-        f"SELECT id, state, substr(document ->> 'text', 1, {_EXCERPT}) "
-        f"FROM documents JOIN versions USING (seq) WHERE id {sqlite.IN_LIST} AND expires > ?",
-        listed({hit["id"] for trace in traces for hit in trace["hits"]}),
-        time.time(),
-    )
-    today = {id_: {"state": state, "text": text} for id_, state, text in found}
+    ids = {hit["id"] for trace in traces for hit in trace["hits"]}
+    today = held.excerpts(reader, ids, _EXCERPT)
     for trace in traces:
         if is_ref(trace["project"]):
             trace["project"] = reader.projects.name_of(trace["project"])
         for hit in trace["hits"]:
-            hit |= today.get(hit["id"], {"state": ERASED, "text": None})
+            hit["state"], hit["text"] = today.get(hit["id"], (ERASED, None))
     return traces

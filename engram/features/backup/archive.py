@@ -15,11 +15,11 @@ import apsw
 import orjson
 
 from buffer import clock, spool
+from buffer.api.backup import Archived
 from buffer.caller import CONFIRMED
 from buffer.errors import Refused, Unavailable
 from buffer.home import Home
 from buffer.observation import check_draft
-from buffer.wire import Json
 from engram.features.backup import encryption
 from engram.features.backup.encryption import Unreadable
 from engram.features.backup.staging import staged
@@ -38,7 +38,12 @@ API_KEY = re.compile(
 Progress = Callable[[str], object]
 
 
-def write(home: Home, path: str, passphrase: str | None, progress: Progress) -> Json:
+class Written(Archived):
+    bytes: int
+    notices: list[str]
+
+
+def write(home: Home, path: str, passphrase: str | None, progress: Progress) -> Written:
     """The archive takes the name `path` only once it has been read back whole."""
     faults: list[str] = []
     content = _compressed(_lines(home, faults, progress))
@@ -51,7 +56,7 @@ def write(home: Home, path: str, passphrase: str | None, progress: Progress) -> 
             f"no backup was written: {error}; check the home with `engram doctor`"
         ) from error
     notices = [f"Part of the spool was left out: {fault}." for fault in faults[:1]]
-    return counts | {"bytes": os.path.getsize(path), "notices": notices}
+    return {**counts, "bytes": os.path.getsize(path), "notices": notices}
 
 
 def is_encrypted(file: BinaryIO) -> bool:
@@ -69,14 +74,14 @@ def unsealed(file: BinaryIO, passphrase: str | None) -> BinaryIO:
     return encryption.decrypted(file, passphrase) if passphrase else file
 
 
-def verify(file: BinaryIO, progress: Progress) -> Json:
+def verify(file: BinaryIO, progress: Progress) -> Archived:
     counts: Counter[str] = Counter()
     for number, (kind, value, _) in enumerate(records(file)):
         counts[kind] += 1
         counts[CONFIRMED] += kind != CONFIG and value["body"].get("trust") == CONFIRMED
         if number % log_format.PAGE == 0:
             progress(f"checked {number:,} events")
-    return {"events": counts[EVENT], "buffered": counts[DRAFT], CONFIRMED: counts[CONFIRMED]}
+    return {"events": counts[EVENT], "buffered": counts[DRAFT], "confirmed": counts[CONFIRMED]}
 
 
 def records(file: BinaryIO) -> Iterator[tuple[str, Any, int]]:
@@ -150,7 +155,7 @@ def _lines(home: Home, faults: list[str], progress: Progress) -> Iterator[bytes]
     yield _line({"end": count})
 
 
-def _line(record: Json) -> bytes:
+def _line(record: dict[str, object]) -> bytes:
     return orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)
 
 

@@ -3,82 +3,87 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from buffer.api.erasing import ForgetMatching, Matches, PurgeMatching, RestoreMatching
+from buffer.api.erasing import (
+    Changed,
+    ForgetMatching,
+    Matches,
+    Matching,
+    Preview,
+    PurgeMatching,
+    RestoreMatching,
+)
 from buffer.api.filters import Filters
-from buffer.api.request import Request
+from buffer.api.request import Caller
 from buffer.caller import CONFIRMED
 from buffer.errors import Forbidden, NotFound, Refused
 from buffer.project import typed_place
-from buffer.wire import Json
+from buffer.records import Event
 from engram.features.erasing.forgetting import forgetting, restoring
-from engram.recall import params as read
+from engram.recall.held import derived_from
+from engram.recall.matching import Match, Matcher
 from engram.recall.reader import Reader
 from engram.recall.selection import Selection
 from engram.service import purged_projects
 from engram.service.forgetting_derived import reaching_derived
-from engram.service.purging import AGENT_MAY_NOT, Purging, derived_from
+from engram.service.purging import AGENT_MAY_NOT, Purging
 from engram.service.registry import operation
 from engram.service.target import lineage_of, target_of
-from engram.store import log_format, sqlite
-from engram.store.lineage import CURRENT, ERASED, FORGOTTEN, REPLACED, fold
-from engram.store.log import listed
+from engram.store.lineage import CURRENT, FORGOTTEN, REPLACED, Lineage, Version, fold
 
 if TYPE_CHECKING:
     from engram.service.core import Service
 
-FILTERS = ("project", "kind", "agent", "tag", "source", "thread", "data", "since", "until")
-_STATES = {"forget": f"= '{CURRENT}'", "restore": f"= '{FORGOTTEN}'", "purge": f"!= '{ERASED}'"}
-_PAGE = 2000
 _SAMPLE = 10
 
 
-class _Match(NamedTuple):
-    seq: int
-    id: str
-    memory: str
-    state: str
-    trust: str
-    project: str
+def _filters(request: Matching) -> Filters:
+    """Those that were given, whichever `Filters` has. The caller's own place narrows nothing."""
+    given = {name: value for name, value in vars(request).items() if name in Filters.fields}
+    for name, value in given.items():  # an unset shell variable must not widen a purge
+        values = value if isinstance(value, list) else [value]
+        if any(each in ("", 0) and each is not False for each in values):
+            raise Refused(f"the {name} is empty")
+    if request.as_of:
+        raise Refused("as_of cannot pick what to change, since a change is to memories as they are")
+    return Filters(**given).but(here=None, only_project=False)
 
 
-class _Selection:
+def _narrows(selection: Selection) -> bool:
+    """Beyond the project, and what every read asks."""
+    return any(column not in ("state", "expires") for column, _, _ in selection.conditions)
+
+
+class _Selected:
     """A project means that project alone. With none given, it is every project."""
 
-    def __init__(self, service: Service, params: Json, action: str) -> None:
-        given = {name: params[name] for name in FILTERS if params.get(name) not in (None, [], {})}
-        for name, value in given.items():  # an unset shell variable must not widen a purge
-            if name != "data" and len(read.texts(given, name)) < len(_as_list(value)):
-                raise Refused(f"the {name} is empty")
-        if not given:
-            raise Refused(f"give an id, or at least one of: {', '.join(FILTERS)}")
-        if "project" in given and (
-            notices := Selection(Filters(**given), service.projects).notices
-        ):
+    def __init__(self, service: Service, request: Matching, action: str) -> None:
+        filters, project = _filters(request), request.project
+        if notices := Selection(filters, service.projects).notices:
             raise NotFound(notices[0])
-        filters = Selection(Filters(**given, only_project="project" in given), service.projects)
-        unasked = ("state", "expires") if action == "purge" else ("state",)
-        filters.conditions = [each for each in filters.conditions if each[0] not in unasked]
-        ((where, self._bindings),) = filters.sql()
-        self._where = f"{where} AND state {_STATES[action]}"
-        whole = action == "purge" and given.keys() == {"project"}
-        typed = read.text(given, "project") if whole else None
-        self.whole_project = service.projects.at(typed_place(typed)) if typed else None
+        sealed = filters.but(only_project=bool(project) or request.only_project)
+        selection = Selection(sealed, service.projects)
+        narrowed = _narrows(selection)
+        if not (project or narrowed):
+            raise Refused("give an id, or at least one filter, such as project, kind or tag")
+        whole = action == "purge" and not narrowed
+        self.whole_project = service.projects.at(typed_place(project)) if whole else None
+        self._matcher = Matcher(selection, action)
         self._service = service
-        self._through = params.get("through")
+        self._through = request.through
         self.through = 0
         self.only_in_history = 0
 
-    async def pages(self) -> AsyncIterator[list[_Match]]:
+    async def pages(self) -> AsyncIterator[list[Match]]:
         """What was written after the preview, which gave `through`, is left alone."""
         service = self._service
         await service.drainer.finish()
         position = service.log.position
         await service.indexer.worker.finish()
-        self.through = read.whole_number({"through": self._through}, "through", position, 0, 2**62)
+        self.through = position if self._through is None else self._through
         self.only_in_history = 0
         after: int | None = 0
         while after is not None:
@@ -86,44 +91,30 @@ class _Selection:
             if page:
                 yield page
 
-    def _page(self, after: int, reader: Reader) -> tuple[list[_Match], int | None]:
-        rows = log_format.page_of(
-            reader.db,
-            "SELECT seq, id, document ->> 'memory', state, trust, project, document "
-            "FROM versions NOT INDEXED CROSS JOIN documents USING (seq) "
-            f"WHERE seq > ? AND seq <= ? AND {self._where} ORDER BY seq LIMIT {_PAGE}",
-            *(after, self.through, *self._bindings),
-        )
-        matches = [_Match(*row[:-1]) for row in rows]  # the document only bounds the page
-        standing = [match for match in matches if self._stands(reader, match)]
-        return standing, matches[-1].seq if matches else None
+    def _page(self, after: int, reader: Reader) -> tuple[list[Match], int | None]:
+        matches = self._matcher.page(reader, after, self.through)
+        counting = [match for match in matches if self._counts(reader, match)]
+        return counting, matches[-1].seq if matches else None
 
-    def _stands(self, reader: Reader, match: _Match) -> bool:
+    def _counts(self, reader: Reader, match: Match) -> bool:
         """An agent's old version or proposal does not draw the person's memory into a purge."""
         if match.state in (CURRENT, FORGOTTEN):
             return True
         heads = lineage_of(reader, match.memory).in_state(CURRENT, FORGOTTEN)
         if not heads:
             return match.state != REPLACED
-        self.only_in_history += not sqlite.value(
-            reader.db,
-            "SELECT 1 FROM documents CROSS JOIN versions USING (seq) "
-            f"WHERE id {sqlite.IN_LIST} AND {self._where}",
-            *(listed([head.id for head in heads]), *self._bindings),
-        )
+        self.only_in_history += not self._matcher.picks_any(reader, [head.id for head in heads])
         return False
 
 
 @operation(Matches)
-async def matches(service: Service, request: Matches) -> Json:
-    """What `action` would touch. For an id, that is only how much was derived from it."""
-    params = request.params
-    if (action := read.required_text(params, "action")) not in _STATES:
-        raise Refused(f"the action must be one of: {', '.join(_STATES)}")
-    if params.get("id"):
+async def matches(service: Service, request: Matches) -> Preview:
+    if request.id or request.last:
+        if request.project or _narrows(Selection(_filters(request), service.projects)):
+            raise Refused("give an id or filters, not both")
         memory = (await target_of(service, request)).memory
         return {"derived": len(await service.indexer.read(partial(derived_from, [memory])))}
-    selection = _Selection(service, params, action)
+    selection = _Selected(service, request, request.action)
     projects: Counter[str] = Counter()
     confirmed = derived = 0
     newest: list[int] = []
@@ -131,7 +122,7 @@ async def matches(service: Service, request: Matches) -> Json:
         projects.update(service.projects.name_of(match.project) or "" for match in page)
         confirmed += sum(match.trust == CONFIRMED for match in page)
         newest = [*newest, *(match.seq for match in page)][-_SAMPLE:]
-        if action == "purge":
+        if request.action == "purge":
             memories = [match.memory for match in page]
             derived += len(await service.indexer.read(partial(derived_from, memories)))
     sample = await service.indexer.read(lambda reader: reader.memories(newest[::-1]))
@@ -143,63 +134,49 @@ async def matches(service: Service, request: Matches) -> Json:
         "projects": dict(projects.most_common()),
         "sample": list(sample.values()),
         "through": selection.through,
-        "whole_project": selection.whole_project and selection.whole_project.name,
+        "whole_project": selection.whole_project.name if selection.whole_project else None,
     }
 
 
 @operation(ForgetMatching)
-async def forget_matching(service: Service, request: ForgetMatching) -> Json:
+async def forget_matching(service: Service, request: ForgetMatching) -> Changed:
     async with reaching_derived(service) as derived:
-        answer = await _forget_pages(service, request)
-    return derived.added_to(answer)
-
-
-async def _forget_pages(service: Service, request: Request[object]) -> Json:
-    count = proposed = 0
-    async for page in _Selection(service, request.params, "forget").pages():
-        async with service.writer.exclusive() as appender:
-            stored = await service.log.events_of({match.memory for match in page})
-            events = []
-            for match in page:
-                lineage = fold(stored[match.memory])
-                version = lineage.versions[match.id]
-                events += (new := forgetting(lineage, version, request))
-                hidden = fold([*stored[match.memory], *new]).versions[match.id].forgotten_by
-                count, proposed = count + bool(hidden), proposed + (not hidden)
-            await appender.append(events)
-    answer = {"status": FORGOTTEN, "count": count, "proposed": proposed}
-    note = f"{proposed} are confirmed, so they stay until a person forgets them"
-    return answer | ({"note": note} if proposed else {})
+        hidden, shown = await _change(service, request, "forget", forgetting)
+    note = f"{shown} are confirmed, so they stay until a person forgets them" if shown else ""
+    return Changed(status=FORGOTTEN, count=hidden, proposed=shown) | derived.aftermath(note)
 
 
 @operation(RestoreMatching)
-async def restore_matching(service: Service, request: RestoreMatching) -> Json:
+async def restore_matching(service: Service, request: RestoreMatching) -> Changed:
     async with reaching_derived(service) as derived:
-        answer = await _restore_pages(service, request)
-    return derived.added_to(answer)
+        hidden, shown = await _change(service, request, "restore", restoring)
+    note = f"{hidden} were forgotten by a person, so only a person can restore them"
+    return Changed(status="restored", count=shown) | derived.aftermath(note if hidden else "")
 
 
-async def _restore_pages(service: Service, request: Request[object]) -> Json:
-    count = left = 0
-    async for page in _Selection(service, request.params, "restore").pages():
+async def _change(
+    service: Service,
+    request: ForgetMatching | RestoreMatching,
+    action: str,
+    events_for: Callable[[Lineage, Version, Caller], list[Event]],
+) -> tuple[int, int]:
+    """Returns how many of the matches are forgotten afterwards, and how many are not."""
+    forgotten = Counter[bool]()
+    async for page in _Selected(service, request, action).pages():
         async with service.writer.exclusive() as appender:
             stored = await service.log.events_of({match.memory for match in page})
             events = []
             for match in page:
                 lineage = fold(stored[match.memory])
-                events += restoring(lineage, lineage.versions[match.id], request)
+                events += (new := events_for(lineage, lineage.versions[match.id], request.caller))
+                forgotten[bool(fold([*lineage.events, *new]).versions[match.id].forgotten_by)] += 1
             await appender.append(events)
-        count, left = count + len(events), left + len(page) - len(events)
-    note = f"{left} were forgotten by a person, so only a person can restore them"
-    return {"status": "restored", "count": count} | ({"note": note} if left else {})
+    return forgotten[True], forgotten[False]
 
 
 @operation(PurgeMatching)
-async def purge_matching(service: Service, request: PurgeMatching) -> Json:
-    selection, purge = (
-        _Selection(service, request.params, "purge"),
-        Purging(service, request.caller),
-    )
+async def purge_matching(service: Service, request: PurgeMatching) -> Changed:
+    selection, purge = _Selected(service, request, "purge"), Purging(service, request.caller)
     if request.caller.is_agent:
         refused = False
         async for page in selection.pages():
@@ -219,7 +196,3 @@ async def purge_matching(service: Service, request: PurgeMatching) -> Json:
     finally:
         places = await purge.finish()
     return {"status": "purged", "count": count, "derived": purge.derived, "beyond_reach": places}
-
-
-def _as_list(value: object) -> list[object]:
-    return value if isinstance(value, list) else [value]

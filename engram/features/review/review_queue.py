@@ -1,16 +1,17 @@
-"""What waits for a person, in the order that it matters."""
+"""An item of the review queue, with all that a person needs to rule on it."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-import orjson
-
-from buffer.wire import Json
+from buffer.api.review import Run, Waiting
+from buffer.records import Event, Memory
+from buffer.redacted import strings_in
 from engram.recall.reader import Reader
 from engram.service.target import lineage_of, shown
-from engram.store import sqlite
+from engram.store import picking
 from engram.store.authority import proposer_of
 from engram.store.lineage import (
     CURRENT,
@@ -22,21 +23,22 @@ from engram.store.lineage import (
     Lineage,
     Version,
 )
-from engram.store.log_format import SELECT_EVENTS
 from engram.store.redaction import Redactions
 
 _SIMILAR = 3
 _LONGEST_DIFF_BY_WORDS = 1000
 
 
-def item_of(reader: Reader, memory: Json, recalls: dict[str, int], similar: bool) -> Json | None:
+def item_of(
+    reader: Reader, memory: Memory, recalls: dict[str, int], similar: bool
+) -> Waiting | None:
     """None if the log has moved on from what the index holds."""
     lineage = lineage_of(reader, memory["memory"])
     version = lineage.versions[memory["id"]]
     if not version.review:
         return None
     others = rivals(lineage, version)
-    item: Json = {
+    item: Waiting = {
         "id": version.id,
         "reason": version.review,
         "agent": version.body["agent"],
@@ -44,18 +46,20 @@ def item_of(reader: Reader, memory: Json, recalls: dict[str, int], similar: bool
         "against": [shown(other, reader.projects) for other in others],
         "diff": diff(others[-1].body["text"], version.body["text"]) if others else [],
         "feedback": [
-            {name: vote["body"].get(name) for name in ("agent", "vote", "note")}
-            for vote in version.votes
+            {"agent": body.get("agent"), "vote": body["vote"], "note": body.get("note")}
+            for body in (vote["body"] for vote in version.votes)
         ],
         "recalls": sum(recalls.get(id_, 0) for id_ in lineage.versions),
         "similar": [],
     }
     if version.review in (FORGET, PURGE, REDACT):
-        proposal, text = version.proposals[0], version.body["text"]
-        agent = proposer_of(proposal)
-        item |= {"id": proposal["id"], "agent": agent, "against": []}
-        left = _masked(reader, proposal, text) if version.review == REDACT else ""
-        item["diff"] = diff(text, left)
+        proposal = version.proposals[0]
+        item |= {"id": proposal["id"], "agent": proposer_of(proposal), "against": []}
+        item["diff"] = diff(version.body["text"], "")
+    if version.review == REDACT:
+        redaction = picking.read_by_id(reader.log, version.proposals[0]["body"]["redaction"])
+        holder, text, left = to_mask(lineage, version, redaction)
+        item |= {"memory": shown(holder, reader.projects), "diff": diff(text, left)}
     if similar:
         found = reader.searcher.similar(memory, _SIMILAR + len(others))
         item["similar"] = [each for each in found if each["id"] not in lineage.versions][:_SIMILAR]
@@ -68,22 +72,38 @@ def rivals(lineage: Lineage, version: Version) -> list[Version]:
     return others or (lineage.in_state(FORGOTTEN) if version.review == REPLACE else [])
 
 
-def diff(old: str, new: str) -> list[Json]:
+def diff(old: str, new: str) -> list[Run]:
     """Runs of text, each `same`, `removed` or `added`. By words, or for long texts by lines."""
     before, after = (re.findall(r"\s+|\S+", text) for text in (old, new))
     by_lines = max(len(before), len(after)) > _LONGEST_DIFF_BY_WORDS
     if by_lines:
         before, after = old.splitlines(keepends=True), new.splitlines(keepends=True)
-    runs = []
+    runs: list[Run] = []
     for tag, a, b, c, d in SequenceMatcher(None, before, after).get_opcodes():
-        parts = {"removed": before[a:b], "added": after[c:d]}
-        for change, part in ({"same": before[a:b]} if tag == "equal" else parts).items():
-            if part:
-                runs.append({"change": change, "text": "".join(part)})
+        if a < b:
+            runs.append(
+                {"change": "same" if tag == "equal" else "removed", "text": "".join(before[a:b])}
+            )
+        if c < d and tag != "equal":
+            runs.append({"change": "added", "text": "".join(after[c:d])})
     return runs
 
 
-def _masked(reader: Reader, proposal: Json, text: str) -> str:
-    redaction = proposal["body"]["redaction"]
-    rows = sqlite.rows(reader.log, f"{SELECT_EVENTS} WHERE id = ?", redaction)
-    return Redactions([orjson.loads(line) for _, line in rows], own=[redaction]).text(text)
+def to_mask(
+    lineage: Lineage, waiting: Version, redaction: Sequence[Event]
+) -> tuple[Version, str, str]:
+    """The version where a proposed redaction's secret stands, and its text before and after.
+
+    A secret that is only in another field, or in a vote's note, is shown below the text.
+    """
+    masking = Redactions(redaction, own=[event["id"] for event in redaction])
+    for event in (waiting.event, *reversed(lineage.events)):
+        version = lineage.versions.get(event["id"], waiting)
+        if masking.events([event])[0] is event or "text" not in version.body:
+            continue
+        text = version.body["text"]
+        if masking.text(text) == text:
+            holding = (each for each in strings_in(event["body"]) if masking.text(each) != each)
+            text = "\n".join([text, *holding])
+        return version, text, masking.text(text)
+    return waiting, waiting.body["text"], waiting.body["text"]

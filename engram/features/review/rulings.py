@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from buffer import clock
 from buffer.api.filters import Filters
-from buffer.api.request import Request
-from buffer.api.review import Amend, Confirm, Reject, Review
+from buffer.api.review import Amend, Confirm, Queue, Reject, Review, Ruled
 from buffer.caller import CONFIRMED, PERSON
 from buffer.errors import Forbidden, NotFound, Refused, Unavailable
 from buffer.events import id_prefix, new_event
 from buffer.observation import apply_policy, draft
 from buffer.phrases import plural
-from buffer.wire import Json
+from buffer.records import Body, Event
 from engram.features.review import review_queue
-from engram.recall import params as read
 from engram.recall.reader import Reader
 from engram.recall.selection import Selection
 from engram.recall.waiting import count_waiting, first_waiting
@@ -26,6 +25,8 @@ from engram.service.forgetting_derived import reaching_derived
 from engram.service.purging import Purging
 from engram.service.registry import operation
 from engram.service.target import target_of
+from engram.store import erasures, picking
+from engram.store.bodies import only
 from engram.store.lineage import (
     CURRENT,
     ERASED,
@@ -33,9 +34,7 @@ from engram.store.lineage import (
     FORGOTTEN,
     PROPOSED,
     PURGE,
-    PURGE_PROPOSED,
     REDACT,
-    REDACTION_PROPOSED,
     REJECTED,
     REPLACED,
     Lineage,
@@ -48,23 +47,17 @@ if TYPE_CHECKING:
     from engram.service.core import Service
 
 RULING_TAG = "ruling"
-_FILTERS = ("project", "kind", "agent")
-_PROPOSING = ("forgotten", "purged", PURGE_PROPOSED, REDACTION_PROPOSED)
 _OPTIONS = {FORGET: "forgetting: ", PURGE: "purging: ", REDACT: "redacting: "}
-_DEEPEST_OFFSET = 100_000
 _LONGEST_WHY = 4000
 _LONGEST_OPTION = 2000
 _PLAIN_NAME = re.compile(r"[\w.-]{1,20}", re.ASCII)
 
 
 @operation(Review)
-async def review(service: Service, request: Review) -> Json:
-    """The queue of every project, unless `project`, `kind` or `agent` narrows it."""
-    params = request.params
-    limit, offset = read.limit(params), read.whole_number(params, "offset", 0, 0, _DEEPEST_OFFSET)
-    similar = params.get("similar") is None or read.flag(params, "similar")
-    narrowed = {name: params[name] for name in _FILTERS if params.get(name)}
-    filters = Selection(Filters(**narrowed), service.projects)
+async def review(service: Service, request: Review) -> Queue:
+    narrowed = request.project or request.kind or request.agent
+    given = Filters(project=request.project, kind=request.kind, agent=request.agent)
+    filters, offset = Selection(given, service.projects), request.offset
     notices = filters.notices
     await service.catch_up()
     try:
@@ -73,10 +66,10 @@ async def review(service: Service, request: Review) -> Json:
         recalls = {}
         notices.append(f"The order takes no account of recalls: {error}.")
 
-    def look(reader: Reader) -> Json:
-        first = first_waiting(reader, filters, recalls, offset + limit)[offset:]
+    def look(reader: Reader) -> Queue:
+        first = first_waiting(reader, filters, recalls, offset + request.limit)[offset:]
         items = [
-            review_queue.item_of(reader, memory, recalls, similar)
+            review_queue.item_of(reader, memory, recalls, request.similar)
             for memory in reader.memories(first).values()
         ]
         if unindexed := reader.unindexed():
@@ -94,14 +87,19 @@ class _Case:
     memory: str
     lineage: Lineage
     version: Version
-    proposals: list[Json]
+    proposals: list[Event]
 
-    def ruling(self, event_type: str, **links: list[str]) -> Json:
+    def ruling(
+        self, event_type: str, replaces: Sequence[str] = (), dismisses: Sequence[str] = ()
+    ) -> Event:
         targets = [proposal["id"] for proposal in self.proposals] or self.version.ids
-        body = {"memory": self.memory, "targets": targets, **SIGNATURE}
-        event = new_event(event_type, body | {name: ids for name, ids in links.items() if ids})
+        body: Body = {"memory": self.memory, "targets": targets}
+        if replaces:
+            body["replaces"] = list(replaces)
+        if dismisses:
+            body["dismisses"] = list(dismisses)
         # The last ruling holds, so this one follows even those from a home whose clock is ahead.
-        return following(event, self.lineage.latest)
+        return following(new_event(event_type, body | SIGNATURE), self.lineage.latest)
 
     @property
     def proposed(self) -> str:
@@ -124,8 +122,7 @@ class _Case:
 
 
 @operation(Confirm)
-async def confirm(service: Service, request: Confirm) -> Json:
-    """Ratify a version, which then replaces its rivals, or accept a proposal."""
+async def confirm(service: Service, request: Confirm) -> Ruled:
     memory, named = await _named(service, request)
     async with reaching_derived(service) as derived, service.writer.exclusive() as appender:
         case = await _case(service, memory, named)
@@ -142,7 +139,7 @@ async def confirm(service: Service, request: Confirm) -> Json:
                 await appender.append([ruling])
             return {"id": version.id, "status": "confirmed", "replaced": rivals}
     if case.proposed == FORGET:
-        return derived.added_to({"id": version.id, "status": FORGOTTEN})
+        return Ruled(id=version.id, status=FORGOTTEN) | derived.aftermath()
     purge = Purging(service, request.caller)
     if case.proposed == PURGE:
         await purge.add([memory])
@@ -151,12 +148,11 @@ async def confirm(service: Service, request: Confirm) -> Json:
 
 
 @operation(Reject)
-async def reject(service: Service, request: Reject) -> Json:
-    """Hide a version, which brings back what it replaced, or turn down a proposal."""
+async def reject(service: Service, request: Reject) -> Ruled:
     memory, named = await _named(service, request)
     async with service.writer.exclusive() as appender:
         case = await _case(service, memory, named)
-        reasons = _reasons(service, request, case, chosen=None)
+        reasons = _reasons(service, request.why, case, chosen=None)
         if case.proposed == REDACT:
             rulings = await settle_redaction(service.log, case.proposals[0], "rejected")
             await appender.append([*rulings, *reasons])
@@ -166,30 +162,39 @@ async def reject(service: Service, request: Reject) -> Json:
             await appender.append([case.ruling("rejected"), *kept, *reasons])
         elif reasons:
             await appender.append(reasons)
-        standing = (await service.log.lineage(memory)).in_state(CURRENT)
+        current = (await service.log.lineage(memory)).in_state(CURRENT)
     status = "kept" if case.proposals else REJECTED
-    answer = {"id": case.version.id, "status": status, "current": [each.id for each in standing]}
-    return answer | ({"ruling": reasons[0]["id"]} if reasons else {})
+    answer: Ruled = {
+        "id": case.version.id,
+        "status": status,
+        "current": [each.id for each in current],
+    }
+    return {**answer, "ruling": reasons[0]["id"]} if reasons else answer
 
 
 @operation(Amend)
-async def amend(service: Service, request: Amend) -> Json:
-    """Put the person's own `text` in the place of a version and its rivals."""
+async def amend(service: Service, request: Amend) -> Ruled:
     memory, named = await _named(service, request)
-    typed = draft({"text": request.params.get("text")}, service.home, source="review")
+    typed = draft({"text": request.text}, service.home, source="review")
     cleaned, masked = apply_policy(typed)
     text = cleaned["body"]["text"]
     async with service.writer.exclusive() as appender:
         case = await _case(service, memory, named)
         version = case.version
+        if case.proposed == REDACT:  # the person may have been shown an older version
+            redaction = await picking.by_id(service.log, [case.proposals[0]["body"]["redaction"]])
+            if review_queue.to_mask(case.lineage, version, redaction)[0] is not version:
+                raise Refused("the secret is not in the current version; confirm or reject instead")
         gone = [version, *review_queue.rivals(case.lineage, version)]
-        changes = {"text": text, "agent": PERSON, "source": "review"}
+        changes: Body = {"text": text, "agent": PERSON, "source": "review"}
         replaces = [id_ for each in gone for id_ in each.ids]
         event = successor(case.lineage, version, changes | {"replaces": replaces})
-        reasons = _reasons(service, request, case, chosen=text)
+        reasons = _reasons(service, request.why, case, chosen=text)
         await appender.append([event, *reasons])
-    answer: Json = {"id": event["id"], "status": "amended"} | ({"masked": masked} if masked else {})
-    return answer | ({"ruling": reasons[0]["id"]} if reasons else {})
+    answer: Ruled = {"id": event["id"], "status": "amended"}
+    if masked:
+        answer["masked"] = masked
+    return {**answer, "ruling": reasons[0]["id"]} if reasons else answer
 
 
 async def _named(service: Service, request: Confirm | Reject | Amend) -> tuple[str, str]:
@@ -202,9 +207,8 @@ async def _named(service: Service, request: Confirm | Reject | Amend) -> tuple[s
     try:
         target = await target_of(service, request)
     except NotFound:
-        prefix = id_prefix(request.params.get("id")) if request.params.get("id") else "-"
-        proposals = await service.log.events(
-            f"id BETWEEN ?1 AND ?1 || 'g' AND type IN {_PROPOSING} LIMIT 2", prefix
+        proposals = (
+            await erasures.proposals_named(service.log, id_prefix(request.id)) if request.id else []
         )
         if len(proposals) != 1:
             raise
@@ -231,11 +235,9 @@ async def _case(service: Service, memory: str, named: str) -> _Case:
     return _Case(memory, lineage, version, [])
 
 
-def _reasons(
-    service: Service, request: Request[object], case: _Case, chosen: str | None
-) -> list[Json]:
+def _reasons(service: Service, why: str, case: _Case, chosen: str | None) -> list[Event]:
     """With a `why`, an override is also a decision of the person's, which a search can find."""
-    if not (why := read.text(request.params, "why")):
+    if not why:
         return []
     if len(why) > _LONGEST_WHY:
         raise Refused(f"the why is over the limit of {_LONGEST_WHY} characters")
@@ -252,7 +254,7 @@ def _reasons(
         "data": data | ({"chose": chosen[:_LONGEST_OPTION]} if chosen else {}),
     }
     written = draft(fields, service.home, source="review", agent=PERSON, trust=CONFIRMED)
-    event = apply_policy(written)[0]
-    event["body"] |= {name: overruled[name] for name in ("project", "expires") if name in overruled}
+    event = cast("Event", apply_policy(written)[0])  # it names no project and replaces nothing
+    event["body"] |= only(overruled, ("project", "expires"))
     event["body"]["memory"] = event["id"]
     return [event]

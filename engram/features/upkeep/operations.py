@@ -7,11 +7,22 @@ import os
 from typing import TYPE_CHECKING
 
 from buffer import __version__, clock, spool
-from buffer.api.upkeep import Drain, DrainSpool, FinishErasing, Ping, Reindex, Status, Verify
+from buffer.api.request import Nothing
+from buffer.api.status import HomeStatus, Report
+from buffer.api.upkeep import (
+    Drain,
+    DrainSpool,
+    FinishErasing,
+    Ping,
+    Pong,
+    Reindex,
+    Status,
+    Verified,
+    Verify,
+)
 from buffer.errors import EngramError
 from buffer.home import Home
 from buffer.phrases import local_time
-from buffer.wire import Json
 from engram.index import soundness
 from engram.service import health, scrubbing
 from engram.service.drain import remove_abandoned
@@ -24,41 +35,40 @@ if TYPE_CHECKING:
 
 
 @operation(Ping)
-async def ping(service: Service, request: Ping) -> Json:
+async def ping(service: Service, request: Ping) -> Pong:
     return {"pid": os.getpid(), "version": __version__}
 
 
 @operation(Status)
-async def status(service: Service, request: Status) -> Json:
+async def status(service: Service, request: Status) -> HomeStatus:
     problems = service.problems()
     try:
         counts = await service.indexer.read(health.index_counts)
     except EngramError:
         if not problems:
             raise
-        counts = {"memories": 0, "events": service.log.position, "embedding": 0}
+        counts = health.Counts(unindexed=service.log.position)
     model = service.embedder.summary()
     if model["state"] in ("off", "unavailable"):
-        counts["embedding"] = 0  # nothing will take these up
-    running = {"pid": os.getpid(), "version": __version__, "model": model}
-    return health.status(service.home, counts, problems, **running)
+        counts = counts._replace(unembedded=0)  # nothing will take these up
+    found = health.status(service.home, counts, problems)
+    return {**found, "running": True, "pid": os.getpid(), "version": __version__, "model": model}
 
 
 @operation(DrainSpool)
-async def drain_spool(service: Service, request: DrainSpool) -> Json:
+async def drain_spool(service: Service, request: DrainSpool) -> Nothing:
     await service.drainer.finish()
     return {}
 
 
 @operation(FinishErasing)
-async def finish_erasing(service: Service, request: FinishErasing) -> Json:
+async def finish_erasing(service: Service, request: FinishErasing) -> Nothing:
     await service.eraser.finish()
     return {}
 
 
 @operation(Drain)
-async def drain_all(service: Service, request: Drain) -> Json:
-    """Returns once everything written before it can be found, by words and by meaning."""
+async def drain_all(service: Service, request: Drain) -> HomeStatus:
     service.follow_config()
     await service.drainer.finish()
     await service.indexer.worker.finish()
@@ -70,15 +80,14 @@ async def drain_all(service: Service, request: Drain) -> Json:
 
 
 @operation(Reindex)
-async def reindex(service: Service, request: Reindex) -> Json:
+async def reindex(service: Service, request: Reindex) -> HomeStatus:
     await service.log_checker.finish()  # if the log is damaged, a repair may need the old index
     service.indexer.rebuild("asked to")
     return await service.handle(Drain())
 
 
 @operation(Verify)
-async def verify(service: Service, request: Verify) -> Json:
-    """Check the databases now, and repair the index and the traces."""
+async def verify(service: Service, request: Verify) -> Verified:
     await service.tracer.use(Traces.check)
     return {"repaired": await reconcile(service, thorough=True)}
 
@@ -140,7 +149,7 @@ async def reconcile(service: Service, *, thorough: bool) -> str | None:
 
 
 @report
-def damage(home: Home) -> Json:
+def damage(home: Home) -> Report:
     if not (found := incidents.read(home)):
         return {}
     told = [(f"{local_time(clock.stamp(each.time))}: {each.what}", each.remedy) for each in found]

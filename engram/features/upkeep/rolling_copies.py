@@ -6,12 +6,13 @@ import asyncio
 import os
 from typing import TYPE_CHECKING
 
-from buffer.api.upkeep import CopyLog, VerifyCopies
+from buffer.api.request import Nothing
+from buffer.api.status import Report
+from buffer.api.upkeep import Copies, CopyLog, VerifyCopies
 from buffer.home import Home
-from buffer.wire import Json
 from engram.service import displacement, repair, scrubbing
 from engram.service.registry import Erasure, eraser, job, operation, problem, report
-from engram.store import checksums, copies, log_format, rewrites
+from engram.store import checksums, copies, erasures, log_format, rewrites
 
 if TYPE_CHECKING:
     from engram.service.core import Service
@@ -41,14 +42,13 @@ async def check_copies(service: Service) -> None:
 
 
 @operation(VerifyCopies)
-async def verify_copies(service: Service, request: VerifyCopies) -> Json:
+async def verify_copies(service: Service, request: VerifyCopies) -> Nothing:
     await _replace_damaged(service)
     return {}
 
 
 @operation(CopyLog)
-async def copy_now(service: Service, request: CopyLog) -> Json:
-    """For tests and benchmarks, which cannot wait for the job."""
+async def copy_now(service: Service, request: CopyLog) -> Copies:
     await service.jobs[keep_copies].finish()
     return {"copies": copies.paths(service.home)}
 
@@ -63,7 +63,7 @@ async def clean_copies(service: Service, erasure: Erasure) -> None:
 
 
 @report
-def lost_log(home: Home) -> Json:
+def lost_log(home: Home) -> Report:
     if not os.path.exists(home.log):  # one that is there is checked by whoever opens it
         try:
             log_format.exists(home.log)
@@ -98,6 +98,6 @@ async def _mask_origins(service: Service) -> None:
     if not log.redactions:
         return
     async with service.writer.exclusive():
-        refs = await log.rows(rewrites.SELECT_ORIGINS)
+        refs = await erasures.origins(log)
         for names in await asyncio.to_thread(rewrites.renamed_origins, log.redactions, refs):
-            await log.rows(rewrites.RENAME_ORIGIN, *names)
+            await erasures.rename_origin(log, *names)

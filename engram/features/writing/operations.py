@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from buffer.api.writing import Observe, Results, SaveDrafts
-from buffer.errors import Refused
 from buffer.observation import check_draft, draft
 from buffer.records import Saved
 from engram.service.registry import operation
@@ -17,8 +16,6 @@ if TYPE_CHECKING:
 
 @operation(SaveDrafts)
 async def drafts(service: Service, request: SaveDrafts) -> Results:
-    if not isinstance(request.drafts, list):
-        raise Refused("drafts must be a list")
     for each in request.drafts:
         check_draft(each)
     return {"results": await store(service, request.drafts)}
