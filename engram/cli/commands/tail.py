@@ -19,7 +19,7 @@ def tail(args: Args) -> None:
     last = args.number("limit", 10)
     shared.do(Ping())
     unfinished = b""
-    path = f"/v1/events?last={last}&follow={int(bool(args.text('follow')))}"
+    path = f"/v1/events?last={last}&follow={int(args.has('follow'))}"
     for piece in client.stream(Home(), "GET", path):
         *lines, unfinished = (unfinished + piece).split(b"\n")
         for event in map(wire.loads, lines):

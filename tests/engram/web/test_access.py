@@ -73,7 +73,7 @@ def test_only_a_person_at_a_terminal_gets_a_link_that_can_rule(box):
     def at_terminal(**env):
         return json.loads(box.at_terminal("engram", "ui", "--json", env=env).stdout)
 
-    links = [box.json("ui"), at_terminal(CODEX_THREAD_ID="1"), box.call("ui", trust="confirmed")]
+    links = [box.json("ui"), at_terminal(CODEX_THREAD_ID="1"), box.call("ui", asker="user")]
     for link in links:
         onlooker = Visitor(link["url"])
         assert link["read_only"]
