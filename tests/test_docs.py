@@ -9,7 +9,8 @@ import pytest
 
 from emitters import emit
 from engram.cli.completion_scripts import walk
-from engram.cli.main import command_names, load_command
+from engram.cli.contents import COMMANDS
+from engram.cli.main import load_command
 from tests.conftest import CACHE
 from tests.sandbox import BIN, REPOSITORY
 
@@ -72,7 +73,7 @@ def test_the_tour_and_the_api_examples_run(model_box):
 
 def test_every_command_has_an_example_and_is_in_the_manual():
     manual = " ".join(page.read_text() for page in PAGES)
-    commands = [each for name in command_names() for each in walk(name, load_command(name))]
+    commands = [each for name in COMMANDS for each in walk(name, load_command(name))]
     assert [name for name, command in commands if not command.example] == []
     assert [name for name, _ in commands if not re.search(f"(engram |`){name}\\b", manual)] == []
     flags = [option.flags[-1] for option in emit.COMMAND.options]

@@ -84,7 +84,6 @@ class Command:
         arguments: str = "",
         options: Sequence[Option] = (),
         subcommands: dict[str, Command] | None = None,
-        group: str = "",
         passes_on: bool = False,
     ) -> None:
         self.summary = summary
@@ -93,7 +92,6 @@ class Command:
         self.arguments = arguments
         self.options = options
         self.subcommands = subcommands or {}
-        self.group = group
         self.passes_on = passes_on
 
     def execute(self, name: str, argv: Sequence[str]) -> int:

@@ -2,27 +2,19 @@
 
 from __future__ import annotations
 
-import os
 import sys
 
 from buffer import __version__
 from buffer.cli.command import Command, run_program
 from buffer.cli.terminal import warn
 from buffer.errors import UsageError
-
-_FOLDER = os.path.join(os.path.dirname(__file__), "commands")
-
-
-def command_names() -> list[str]:
-    """`shell_init.py` is `shell-init`, and `import_.py` is `import`."""
-    files = (name for name in os.listdir(_FOLDER) if name.endswith(".py") and name[0] != "_")
-    return sorted(name.removesuffix(".py").rstrip("_").replace("_", "-") for name in files)
+from engram.cli.contents import COMMANDS
 
 
 def load_command(name: str) -> Command:
-    module = "engram.cli.commands." + ("import_" if name == "import" else name.replace("-", "_"))
+    module = f"engram.cli.commands.{COMMANDS[name][0]}"
     __import__(module)
-    command: Command = sys.modules[module].COMMAND
+    command: Command = getattr(sys.modules[module], name.upper().replace("-", "_"))
     return command
 
 
@@ -31,18 +23,18 @@ def dispatch(argv: list[str]) -> int:
         argv = [*argv[1:], "--help"]
     if argv[:1] == ["hook"]:
         return _never_failing(argv)
-    if argv and argv[0] in command_names():
+    if argv and argv[0] in COMMANDS:
         return load_command(argv[0]).execute(f"engram {argv[0]}", argv[1:])
     from engram.cli import overview
 
     if not argv:
         print(overview.greeting())
     elif argv[0] in ("-h", "--help"):
-        print(overview.all_commands({name: load_command(name) for name in command_names()}))
+        print(overview.all_commands({name: load_command(name) for name in COMMANDS}))
     elif argv[0] == "--version":
         print(__version__)
     else:
-        raise UsageError(overview.unknown_command(argv[0], command_names()))
+        raise UsageError(overview.unknown_command(argv[0]))
     return 0
 
 

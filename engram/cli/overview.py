@@ -6,7 +6,7 @@ import difflib
 
 from buffer.cli.command import Command
 from buffer.cli.help import table
-from engram.cli import groups
+from engram.cli.contents import COMMANDS, HEADINGS
 
 
 def greeting() -> str:
@@ -24,14 +24,15 @@ def greeting() -> str:
 def all_commands(commands: dict[str, Command]) -> str:
     width = max(map(len, commands))
     sections = ["usage: engram COMMAND [options]\n\nMemories are saved with `emit`."]
-    for group in groups.ALL:
-        if rows := [(name, each.summary) for name, each in commands.items() if each.group == group]:
-            sections.append(f"{group}:\n{table(rows, width)}")
+    for heading in HEADINGS:
+        names = [name for name, (_, under) in COMMANDS.items() if under == heading]
+        rows = [(name, commands[name].summary) for name in names]
+        sections.append(f"{heading}:\n{table(rows, width)}")
     example = 'example:\n  engram search "why did we drop Redis"\n  engram search --help'
     return "\n\n".join([*sections, example])
 
 
-def unknown_command(word: str, names: list[str]) -> str:
-    close = difflib.get_close_matches(word, names, n=1)
+def unknown_command(word: str) -> str:
+    close = difflib.get_close_matches(word, COMMANDS, n=1)
     hint = f"Did you mean `engram {close[0]}`?" if close else "See `engram --help`."
     return f"there is no command {word!r}. {hint}"

@@ -65,6 +65,10 @@ def card(memory: Memory, most_lines: int | None = None) -> str:
     return "\n  ".join(["  ".join(heading), *body])
 
 
+def beyond_reach(places: list[str]) -> str:
+    return "\n  ".join(["Engram cannot erase it from:", *map(one_line, places)])
+
+
 def _body(text: str, most_lines: int | None) -> list[str]:
     lines = printable(text).split("\n")
     if sys.stdout.isatty():

@@ -1,5 +1,9 @@
-from engram.cli import groups
-from engram.cli.main import command_names
+import importlib
+import pkgutil
+
+from buffer.cli.command import Command
+from engram.cli import commands
+from engram.cli.contents import HEADINGS
 
 
 def test_a_newcomer_gets_three_steps_that_work(box):
@@ -12,7 +16,13 @@ def test_a_newcomer_gets_three_steps_that_work(box):
 def test_help_lists_every_command_once_under_its_job(box):
     sections = [part.splitlines() for part in box.engram("--help").stdout.split("\n\n")]
     jobs = {lines[0].rstrip(":"): lines[1:] for lines in sections}
-    listed = {job: [line.split()[0] for line in jobs[job] if line[2] != " "] for job in groups.ALL}
-    assert sorted(name for names in listed.values() for name in names) == command_names()
-    assert {"install", "context", "mcp"} <= set(listed[groups.AGENTS])
+    listed = {job: [line.split()[0] for line in jobs[job] if line[2] != " "] for job in HEADINGS}
+    written = [
+        name.lower().replace("_", "-")
+        for module in pkgutil.iter_modules(commands.__path__, f"{commands.__name__}.")
+        for name, value in vars(importlib.import_module(module.name)).items()
+        if isinstance(value, Command)
+    ]
+    assert sorted(name for names in listed.values() for name in names) == sorted(written)
+    assert {"install", "context", "mcp"} <= set(listed["Work with agents"])
     assert "`engram search`" in box.engram("serach", code=2).stderr

@@ -1,1 +1,1 @@
-"""One module a command, each with a `COMMAND`. Only the one that is run is imported."""
+"""The commands that `engram.cli.contents` lists. Only the module that is run is imported."""

@@ -1,14 +1,14 @@
-"""`engram agenda`"""
+"""`engram agenda` and `brief`"""
 
 from __future__ import annotations
 
 import sys
 
-from buffer.api.agenda import Agenda, Item, Items
+from buffer.api.agenda import Agenda, Brief, Item, Items
 from buffer.cli.command import JSON, Args, Command, Option
 from buffer.cli.terminal import one_line
 from buffer.project import current_place
-from engram.cli import groups, render, shared
+from engram.cli import render, shared
 
 _NOT_FOR_THE_FUTURE = ("since", "until", "as_of", "source", "thread", "failed", "folder")
 _PIPED_CHARACTERS = 1000
@@ -63,7 +63,7 @@ def _by_day(answer: Items) -> str:
     )
 
 
-COMMAND = Command(
+AGENDA = Command(
     "List open tasks and coming appointments, soonest first.",
     agenda,
     options=[
@@ -74,5 +74,23 @@ COMMAND = Command(
         JSON,
     ],
     example="engram agenda --until friday\nengram agenda --on tuesday --all-projects",
-    group=groups.ORGANISE,
+)
+
+
+def brief(args: Args) -> None:
+    from buffer.dates import zones
+
+    request = Brief(zone=zones.local_name(), text=not args.has("json"))
+    shared.output(args, shared.read(shared.filtered(request, args)), lambda answer: answer["text"])
+
+
+BRIEF = Command(
+    "Sum up: decisions by project, who did what, what is due this week and what awaits review.",
+    brief,
+    options=[
+        Option("--since TIME", "from a date, or a time ago such as 3d (default: 24h)"),
+        Option("--project NAME", "only this project (default: all)"),
+        JSON,
+    ],
+    example="engram brief\nengram brief --since monday --project shop",
 )

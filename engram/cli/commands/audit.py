@@ -8,7 +8,7 @@ from buffer.api.audit import Audit, Recall, Recalls, Surfaced
 from buffer.cli.command import JSON, Args, Command, Option
 from buffer.cli.terminal import one_line
 from buffer.phrases import local_time
-from engram.cli import groups, render, shared
+from engram.cli import render, shared
 
 
 def audit(args: Args) -> None:
@@ -53,7 +53,7 @@ def _hit(hit: Surfaced) -> str:
     return "  ".join([*labels, since + text]).rstrip()
 
 
-COMMAND = Command(
+AUDIT = Command(
     "List recalls, newest first: who asked what, and which memories surfaced at which trust.",
     audit,
     options=[
@@ -65,5 +65,4 @@ COMMAND = Command(
         JSON,
     ],
     example="engram audit --agent codex --since 2h\nengram audit --memory 3f9a1c2e",
-    group=groups.CHANGE,
 )

@@ -10,7 +10,7 @@ from buffer.cli.terminal import one_line
 from buffer.errors import Refused, UsageError
 from buffer.home import Home
 from buffer.phrases import plural
-from engram.cli import destination, groups, shared
+from engram.cli import destination, shared
 from engram.cli.log_import import added_text
 
 _VARIABLE = "ENGRAM_PASSPHRASE"
@@ -85,7 +85,7 @@ def _passphrase(args: Args, *, new: bool) -> str:
     return given
 
 
-COMMAND = Command(
+BACKUP = Command(
     "Write one encrypted archive of the log, the spool and the settings, and verify it. "
     f"The passphrase is asked for, or taken from ${_VARIABLE}.",
     backup,
@@ -106,5 +106,4 @@ COMMAND = Command(
         )
     },
     example="engram backup engram.age",
-    group=groups.KEEP,
 )

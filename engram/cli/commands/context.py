@@ -7,7 +7,7 @@ import os
 from buffer.api.context import Context
 from buffer.cli.command import JSON, Args, Command, Option
 from buffer.project import current_place
-from engram.cli import groups, shared
+from engram.cli import shared
 
 
 def context(args: Args) -> None:
@@ -18,7 +18,7 @@ def context(args: Args) -> None:
     shared.output(args, shared.read(shared.filtered(request, args)), lambda brief: brief["text"])
 
 
-COMMAND = Command(
+CONTEXT = Command(
     "Print the brief that an agent starts with: preferences, decisions, news and what is due.",
     context,
     options=[
@@ -28,5 +28,4 @@ COMMAND = Command(
         JSON,
     ],
     example="engram context --budget 500",
-    group=groups.AGENTS,
 )

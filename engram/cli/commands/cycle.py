@@ -13,8 +13,6 @@ from buffer.cycles.cycle_checks import MAX_VALUE_BYTES, TOO_LARGE
 from buffer.errors import Refused, UsageError
 from buffer.home import Home
 from buffer.phrases import local_time
-from buffer.records import Saved
-from engram.cli import groups
 
 
 def start(args: Args) -> None:
@@ -72,7 +70,7 @@ def list_cycles(args: Args) -> None:
 def end(args: Args) -> None:
     from emitters.emit import report, save_as_caller
 
-    saved: list[Saved] = []
+    saved = []
 
     def remember() -> None:
         if args.has("remember"):
@@ -128,7 +126,7 @@ def _parse_json(text: str) -> object:
 _CYCLE = Option("--cycle ID", f"an id or a name (default: ${cycles.CYCLE_VARIABLE})")
 _TTL = Option("--ttl DURATION", f"expire this long after the last put ({cycles.DEFAULT_TTL})")
 
-COMMAND = Command(
+CYCLE = Command(
     "Hand results between the steps of a loop. They are never searched, and end with it.",
     subcommands={
         "start": Command(
@@ -189,5 +187,4 @@ COMMAND = Command(
         ),
     },
     example="engram cycle run nightly -- ./loop.sh",
-    group=groups.AGENTS,
 )

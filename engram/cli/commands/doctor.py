@@ -10,7 +10,7 @@ from buffer.cli.command import JSON, Args, Command, Option
 from buffer.cli.terminal import one_line
 from buffer.errors import EngramError
 from buffer.home import Home
-from engram.cli import checks, groups, render, shared
+from engram.cli import checks, render, shared
 from engram.cli.status_text import problem_text
 from engram.service.registry import problem
 
@@ -47,7 +47,7 @@ def _finding_text(finding: checks.Finding) -> str:
     return f"{render.styled('ok', 'green')}: {one_line(finding['problem'])}"
 
 
-COMMAND = Command(
+DOCTOR = Command(
     "Check everything, and give a remedy for each finding. Exits 1 if there is one.",
     doctor,
     options=[
@@ -55,5 +55,4 @@ COMMAND = Command(
         JSON,
     ],
     example="engram doctor",
-    group=groups.OPERATE,
 )

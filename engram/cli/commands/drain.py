@@ -1,4 +1,4 @@
-"""`engram drain`"""
+"""`engram drain` and `reindex`"""
 
 from __future__ import annotations
 
@@ -6,12 +6,12 @@ from buffer.api.upkeep import Drain, Reindex
 from buffer.cli.command import JSON, Args, Command
 from buffer.home import Home
 from buffer.phrases import plural
-from engram.cli import groups, shared
+from engram.cli import shared
 from engram.cli.progress import watching_the_daemon
 from engram.cli.status_text import problem_text
 
 
-def until_caught_up(request: Drain | Reindex, args: Args) -> None:
+def _until_caught_up(request: Drain | Reindex, args: Args) -> None:
     with watching_the_daemon(Home()):
         status = shared.do(request, timeout=None)
     lines = [
@@ -21,10 +21,17 @@ def until_caught_up(request: Drain | Reindex, args: Args) -> None:
     shared.output(args, status, "\n".join(lines))
 
 
-COMMAND = Command(
+DRAIN = Command(
     "Wait until the spool is empty and the index has caught up.",
-    lambda args: until_caught_up(Drain(), args),
+    lambda args: _until_caught_up(Drain(), args),
     options=[JSON],
     example="emit --jsonl notes.jsonl && engram drain",
-    group=groups.OPERATE,
+)
+
+
+REINDEX = Command(
+    "Rebuild the index from the log.",
+    lambda args: _until_caught_up(Reindex(), args),
+    options=[JSON],
+    example="engram reindex",
 )

@@ -13,7 +13,7 @@ from buffer.observation import draft
 from buffer.records import Memory, Saved
 from buffer.save import save
 from emitters.emit import read_standard_input, report
-from engram.cli import groups, shared
+from engram.cli import shared
 from engram.cli.editor import edited
 
 
@@ -59,11 +59,10 @@ def replace(memory: Memory, text: str, why: str, *, piped: bool = False) -> Save
     return save(home, [event])[0]
 
 
-COMMAND = Command(
+EDIT = Command(
     "Correct a memory's text, in $EDITOR unless it is given. The old text stays in its history.",
     edit,
     arguments="[ID] [TEXT...|-]",
     options=[Option("--why TEXT", "your reason, kept as a decision of yours"), *shared.TARGET],
     example='engram edit --last\nengram edit 3f9a1c2e "Staging listens on 5433"',
-    group=groups.CHANGE,
 )

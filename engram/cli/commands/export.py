@@ -12,7 +12,7 @@ from buffer.api.upkeep import DrainSpool
 from buffer.cli.command import Args, Command, Option
 from buffer.errors import EngramError, Unavailable
 from buffer.home import Home
-from engram.cli import destination, groups, shared
+from engram.cli import destination, shared
 from engram.store import log_format
 
 
@@ -46,7 +46,7 @@ def _pages(home: Home) -> Iterator[str]:
         raise Unavailable(f"the export lacks the writes still in {home.spool}: {left_out}")
 
 
-COMMAND = Command(
+EXPORT = Command(
     "Print the whole log as JSON Lines.",
     export,
     options=[
@@ -57,5 +57,4 @@ COMMAND = Command(
         Option("--json", "changes nothing: an export is always JSON Lines"),
     ],
     example="engram export > engram.jsonl",
-    group=groups.KEEP,
 )

@@ -6,7 +6,7 @@ import os
 
 from buffer.cli.command import JSON, Args, Command
 from buffer.cli.terminal import one_line
-from engram.cli import groups, shared
+from engram.cli import shared
 
 
 def install(args: Args) -> None:
@@ -30,7 +30,7 @@ def _report(args: Args, status: str, path: str | None) -> None:
     shared.output(args, {"status": status, "path": path}, one_line(f"{status} {path or ''}"))
 
 
-COMMAND = Command(
+GIT_HOOK = Command(
     "Record a repository's commits as they are made.",
     subcommands={
         "install": Command(
@@ -49,5 +49,4 @@ COMMAND = Command(
         ),
     },
     example="engram git-hook install",
-    group=groups.CAPTURE,
 )

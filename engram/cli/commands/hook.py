@@ -5,18 +5,16 @@ from __future__ import annotations
 from buffer.cli.command import Args, Command, Option
 from buffer.home import Home
 from engram.agents.hook import run_hook
-from engram.cli import groups
 
 
 def hook(args: Args) -> None:
     run_hook(Home(args.text("home") or None), *args.words)
 
 
-COMMAND = Command(
+HOOK = Command(
     "Answer an agent's start or prompt hook. Agents run this themselves; it always exits 0.",
     hook,
     arguments="AGENT EVENT",
     options=[Option("--home FOLDER", "Engram's home, for agents that clear the environment")],
     example="""echo '{"session_id": "1"}' | engram hook claude-code start""",
-    group=groups.AGENTS,
 )

@@ -10,7 +10,7 @@ from buffer.config import Config
 from buffer.errors import Refused, UsageError
 from buffer.home import Home
 from buffer.project import current_place
-from engram.cli import groups, scan_text, shared
+from engram.cli import scan_text, shared
 from engram.cli.log_import import added_text, import_log, is_log
 from engram.cli.progress import progress_line
 from engram.connection import absolute_project
@@ -63,11 +63,10 @@ def _import_history(paths: list[str], args: Args) -> int:
     return scan_text.output(args, [report.as_json() for report in reports])
 
 
-COMMAND = Command(
+IMPORT = Command(
     f"Take in exports and documents. Running it again adds nothing.\n\nIt reads {_FORMATS}.",
     import_files,
     arguments="FILE|FOLDER|ZIP|-...",
     options=[Option("--project NAME", "the project of these chats and documents"), JSON],
     example="engram import ~/Downloads/chatgpt-export.zip",
-    group=groups.KEEP,
 )

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from buffer.cli.command import Args, Command
 from buffer.home import Home
-from engram.cli import groups
 
 
 def mcp(args: Args) -> None:
@@ -13,9 +12,8 @@ def mcp(args: Args) -> None:
     serve_stdio(Home())
 
 
-COMMAND = Command(
+MCP = Command(
     "Serve MCP on standard input and output. Agents start this themselves.",
     mcp,
     example='{"mcpServers": {"engram": {"command": "engram", "args": ["mcp"]}}}',
-    group=groups.AGENTS,
 )

@@ -1,4 +1,4 @@
-"""`engram pause`"""
+"""`engram pause` and `resume`"""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from buffer.api.status import CaptureState
 from buffer.cli.command import JSON, Args, Command, Option
 from buffer.home import Home
 from buffer.phrases import local_time
-from engram.cli import groups, shared
+from engram.cli import shared
 
 
 def pause(args: Args) -> None:
@@ -23,10 +23,23 @@ def _as_text(capture: CaptureState) -> str:
     return f"automatic capture is paused until {until}"
 
 
-COMMAND = Command(
+PAUSE = Command(
     "Stop all automatic capture: shell and git hooks, and scanners.",
     pause,
     options=[Option("--for DURATION", "resume by itself after a time such as 1h"), JSON],
     example="engram pause --for 30m",
-    group=groups.CAPTURE,
+)
+
+
+def resume(args: Args) -> None:
+    home = Home()
+    said = "automatic capture has resumed" if pauses.resume(home) else "capture was not paused"
+    shared.output(args, pauses.summary(home), said)
+
+
+RESUME = Command(
+    "Restart automatic capture. What happened during the pause stays out.",
+    resume,
+    options=[JSON],
+    example="engram resume",
 )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from buffer.api.projects import ListProjects, MergeProjects, RenameProject
 from buffer.cli.command import JSON, Args, Command
 from buffer.cli.terminal import one_line
-from engram.cli import groups, shared
+from engram.cli import shared
 from engram.connection import absolute_project
 
 
@@ -30,7 +30,7 @@ def merge(args: Args) -> None:
     shared.output(args, answer, lambda merged: one_line(f"merged {project} into {merged['name']}"))
 
 
-COMMAND = Command(
+PROJECT = Command(
     "List, rename and merge projects.",
     subcommands={
         "list": Command(
@@ -55,5 +55,4 @@ COMMAND = Command(
         ),
     },
     example="engram project list",
-    group=groups.ORGANISE,
 )

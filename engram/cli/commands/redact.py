@@ -10,7 +10,7 @@ from buffer.cli.terminal import one_line
 from buffer.errors import Refused, UsageError
 from buffer.home import Home
 from buffer.phrases import plural
-from engram.cli import bulk, groups, shared
+from engram.cli import render, shared
 
 _ADVICE = "Change the secret too: it was exposed, and a short one can be found again by guessing."
 
@@ -32,7 +32,7 @@ def redact(args: Args) -> int:
     still_in = _files_holding(secret)
     lines = [
         f"redacted in {plural(answer['count'], 'memory')}",
-        bulk.beyond_reach(answer["beyond_reach"]),
+        render.beyond_reach(answer["beyond_reach"]),
     ]
     lines += [f"STILL IN {one_line(path)}" for path in still_in]
     shared.output(args, {**answer, "still_in": still_in, "note": _ADVICE}, "\n".join(lines))
@@ -82,7 +82,7 @@ def _preview(found: Survey) -> str:
     return "\n".join([*lines, f"It stands in {plural(found['count'], 'memory')}."])
 
 
-COMMAND = Command(
+REDACT = Command(
     "Erase a secret wherever it stands, and keep the memories. Type it when asked, or pipe it in.",
     redact,
     arguments="[-]",
@@ -92,5 +92,4 @@ COMMAND = Command(
         JSON,
     ],
     example="engram redact\npass show staging/db | engram redact --yes",
-    group=groups.CHANGE,
 )

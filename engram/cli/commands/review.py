@@ -1,12 +1,12 @@
-"""`engram review`"""
+"""`engram review`, the rulings `confirm` and `reject`, and `feedback`"""
 
 from __future__ import annotations
 
 from buffer import caller
-from buffer.api.review import Review, Waiting
+from buffer.api.review import Confirm, Feedback, Reject, Review, Waiting
 from buffer.cli.command import JSON, Args, Command, Option
 from buffer.cli.terminal import one_line
-from engram.cli import groups, render, shared
+from engram.cli import render, shared
 
 
 def review(args: Args) -> None:
@@ -29,7 +29,7 @@ def _line(item: Waiting) -> str:
     return f"{one_line(item['reason'])}\t{render.line(proposed)}"
 
 
-COMMAND = Command(
+REVIEW = Command(
     "Go through what agents wrote or proposed: confirm, reject, edit or skip, by single keys.",
     review,
     options=[
@@ -39,5 +39,46 @@ COMMAND = Command(
         JSON,
     ],
     example="engram review\nengram review --project shop --list",
-    group=groups.CHANGE,
+)
+
+
+def confirm(args: Args) -> None:
+    shared.output(args, shared.do(shared.targeted(Confirm(), args)), shared.outcome)
+
+
+CONFIRM = Command(
+    "Ratify a memory, or accept a proposal. Only a person at a terminal can.",
+    confirm,
+    arguments="[ID]",
+    options=shared.TARGET,
+    example="engram confirm 3f9a1c2e",
+)
+
+
+def reject(args: Args) -> None:
+    answer = shared.do(shared.targeted(Reject(why=args.text("why")), args))
+    shared.output(args, answer, shared.outcome)
+
+
+REJECT = Command(
+    "Hide a memory as wrong, or turn down a proposal. Only a person at a terminal can.",
+    reject,
+    arguments="[ID]",
+    options=[Option("--why TEXT", "your reason, kept as a decision of yours"), *shared.TARGET],
+    example='engram reject 3f9a1c2e --why "We never retry payments automatically"',
+)
+
+
+def feedback(args: Args) -> None:
+    *named, vote = args.words
+    request = shared.targeted(Feedback(vote=vote, note=args.text("note")), args, named)
+    shared.output(args, shared.do(request), shared.outcome)
+
+
+FEEDBACK = Command(
+    "Rate a memory. It nudges the rank, and `wrong` sends the memory to review.",
+    feedback,
+    arguments="[ID] useful|stale|wrong",
+    options=[Option("--note TEXT", "what is the matter with it"), *shared.TARGET],
+    example='engram feedback 3f9a1c2e wrong --note "staging moved to 5433"',
 )

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from buffer.cli.command import Args, Command
 from buffer.home import Home
-from engram.cli import groups
 
 
 def run(args: Args) -> int:
@@ -13,11 +12,10 @@ def run(args: Args) -> int:
     return run_and_record(Home(), args.words)
 
 
-COMMAND = Command(
+RUN = Command(
     "Run a command and record how it went, with the end of its output if it fails.",
     run,
     arguments="-- COMMAND...",
     passes_on=True,
     example="engram run -- pytest -x",
-    group=groups.CAPTURE,
 )

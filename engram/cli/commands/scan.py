@@ -9,7 +9,7 @@ from buffer.cli.command import JSON, Args, Command, Option
 from buffer.cli.terminal import warn
 from buffer.errors import Unavailable, UsageError
 from buffer.home import Home
-from engram.cli import groups, scan_text, shared
+from engram.cli import scan_text, shared
 from engram.cli.progress import progress_line
 from scanners import schedule, sources
 
@@ -57,7 +57,7 @@ def _turn_off(home: Home, names: list[str], args: Args) -> int:
     return 0
 
 
-COMMAND = Command(
+SCAN = Command(
     "Read agents', editors' and shells' history now, and from then on by a schedule.\n\n"
     f"Sources, all by default: {', '.join(sources.NAMES)}.",
     scan,
@@ -69,5 +69,4 @@ COMMAND = Command(
         JSON,
     ],
     example="engram scan cursor claude-code --dry-run",
-    group=groups.CAPTURE,
 )

@@ -6,7 +6,7 @@ from buffer.cli.command import JSON, Args, Command, Option
 from buffer.cli.terminal import one_line
 from buffer.home import Home
 from buffer.phrases import plural
-from engram.cli import groups, shared
+from engram.cli import shared
 from engram.snapshot.shapes import Checkout, Health, Port, Snapshot
 
 
@@ -60,10 +60,9 @@ def _engram(state: Health) -> str:
     return ", ".join(details + state["problems"])
 
 
-COMMAND = Command(
+SNAPSHOT = Command(
     "Show what is true of this machine now: load, disk, ports, repository, health and cycles.",
     snapshot,
     options=[Option("--fresh", "look again, even if the last look is under a minute old"), JSON],
     example="engram snapshot --json",
-    group=groups.AGENTS,
 )

@@ -12,7 +12,7 @@ from buffer.cli.terminal import one_line
 from buffer.errors import Refused, Unavailable
 from buffer.home import Home
 from buffer.phrases import plural
-from engram.cli import groups, shared
+from engram.cli import shared
 
 _LONGEST_URL = 8192
 
@@ -65,7 +65,7 @@ def _exchanged(answer: Synced) -> str:
     return one_line(f"synced with {answer['replica']}{how}: {counts}")
 
 
-COMMAND = Command(
+SYNC = Command(
     "Exchange events with the PostgreSQL replica now. The daemon also does, twice a minute.",
     sync,
     options=[JSON],
@@ -87,5 +87,4 @@ COMMAND = Command(
         ),
     },
     example="engram sync",
-    group=groups.KEEP,
 )

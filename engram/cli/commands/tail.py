@@ -12,7 +12,7 @@ from buffer.errors import Unavailable
 from buffer.home import Home
 from buffer.phrases import local_time
 from buffer.records import Event
-from engram.cli import groups, shared
+from engram.cli import shared
 
 
 def tail(args: Args) -> None:
@@ -41,7 +41,7 @@ def _as_text(event: Event) -> str:
     return "\t".join(one_line(each, 200) for each in (*fields, body.get("agent", "-"), subject))
 
 
-COMMAND = Command(
+TAIL = Command(
     "Print the log's last events.",
     tail,
     options=[
@@ -50,5 +50,4 @@ COMMAND = Command(
         JSON,
     ],
     example="engram tail -f",
-    group=groups.FIND,
 )

@@ -9,7 +9,7 @@ from buffer.cli.command import JSON, Args, Command, Option
 from buffer.cli.terminal import one_line, print_json
 from buffer.errors import Forbidden, Refused, UsageError
 from buffer.home import Home
-from engram.cli import groups, shared
+from engram.cli import shared
 
 _LONGEST_TOKEN = 1024
 
@@ -129,7 +129,7 @@ def _id_of(typed: str, names: dict[str, str]) -> str:
     return matches[0]
 
 
-COMMAND = Command(
+TELEGRAM = Command(
     "Run the Telegram bot in the foreground.",
     run,
     options=[Option("--verbose", "log each request to Telegram")],
@@ -171,5 +171,4 @@ COMMAND = Command(
         ),
     },
     example="engram telegram setup && engram telegram",
-    group=groups.CAPTURE,
 )

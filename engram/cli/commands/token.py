@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from buffer.cli.command import JSON, Args, Command, Option
 from buffer.home import Home
-from engram.cli import groups, shared
+from engram.cli import shared
 
 
 def create(args: Args) -> None:
@@ -34,7 +34,7 @@ def revoke(args: Args) -> None:
     shared.output(args, {"name": name, "status": "revoked"}, f"revoked {name}")
 
 
-COMMAND = Command(
+TOKEN = Command(
     "Make, list and revoke the tokens that `engram serve --listen` asks for.",
     subcommands={
         "create": Command(
@@ -54,5 +54,4 @@ COMMAND = Command(
         ),
     },
     example="engram token create laptop",
-    group=groups.AGENTS,
 )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from buffer.api.page import ClosePage, OpenPage
 from buffer.cli.command import JSON, Args, Command, Option
 from buffer.cli.terminal import warn
-from engram.cli import groups, shared
+from engram.cli import shared
 
 _READ_ONLY = (
     " The page will be read-only: to confirm or change memories, run `engram ui` yourself, at a "
@@ -29,7 +29,7 @@ def ui(args: Args) -> None:
         webbrowser.open(Path(link["file"]).as_uri())
 
 
-COMMAND = Command(
+UI = Command(
     "Open a local web page: search, timeline, review, audit and health.",
     ui,
     options=[
@@ -39,5 +39,4 @@ COMMAND = Command(
         JSON,
     ],
     example="engram ui",
-    group=groups.FIND,
 )

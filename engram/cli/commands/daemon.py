@@ -1,12 +1,13 @@
-"""`engram serve`"""
+"""`engram serve`, `start` and `stop`"""
 
 from __future__ import annotations
 
 import os
 
-from buffer.cli.command import Args, Command, Option
+from buffer.api.upkeep import Ping
+from buffer.cli.command import JSON, Args, Command, Option
 from buffer.home import Home
-from engram.cli import groups
+from engram.cli import shared
 from engram.daemon import process
 
 
@@ -28,7 +29,7 @@ def serve(args: Args) -> None:
     os._exit(os.EX_TEMPFAIL if is_reinstalled() else 0)
 
 
-COMMAND = Command(
+SERVE = Command(
     "Run the daemon in the foreground.",
     serve,
     options=[
@@ -40,5 +41,29 @@ COMMAND = Command(
         Option("--replace", "stop a daemon that is already running"),
     ],
     example="engram serve --listen 7733",
-    group=groups.OPERATE,
+)
+
+
+def start(args: Args) -> None:
+    shared.output(args, shared.do(Ping()), lambda daemon: f"running (pid {daemon['pid']})")
+
+
+START = Command(
+    "Start the daemon, and wait until it answers.",
+    start,
+    options=[JSON],
+    example="engram start",
+)
+
+
+def stop(args: Args) -> None:
+    status = "stopped" if process.stop(Home()) else "not running"
+    shared.output(args, {"running": False, "status": status}, status)
+
+
+STOP = Command(
+    "Stop the daemon. Writes are buffered until a command that needs it starts it again.",
+    stop,
+    options=[JSON],
+    example="engram stop",
 )

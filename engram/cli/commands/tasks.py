@@ -1,14 +1,14 @@
-"""`engram dump`"""
+"""`engram dump` and `done`"""
 
 from __future__ import annotations
 
 import time
 
-from buffer.api.agenda import Jots
+from buffer.api.agenda import Done, Jots, Ticked
 from buffer.cli.command import JSON, Args, Command, Option
 from buffer.cli.terminal import one_line
 from emitters.emit import due_clause, given_text, save_as_caller
-from engram.cli import groups, shared
+from engram.cli import shared
 
 
 def dump(args: Args) -> None:
@@ -32,7 +32,7 @@ def _lines(answer: Jots) -> str:
     )
 
 
-COMMAND = Command(
+DUMP = Command(
     "Split jotted text into tasks, appointments and notes, and save them. No words are lost.",
     dump,
     arguments="TEXT...|-",
@@ -43,5 +43,25 @@ COMMAND = Command(
         JSON,
     ],
     example='engram dump "furnace filter Saturday, dentist Tuesday 2pm"',
-    group=groups.ORGANISE,
+)
+
+
+def done(args: Args) -> None:
+    from buffer.dates import zones
+
+    request = Done(undo=args.has("undo"), zone=zones.local_name())
+    shared.output(args, shared.do(shared.targeted(request, args)), _outcome)
+
+
+def _outcome(answer: Ticked) -> str:
+    due = due_clause(answer, "next due" if answer["status"] == "done" else "due")
+    return f"{shared.outcome(answer)} {one_line(answer['text'], 80)}{due}"
+
+
+DONE = Command(
+    "Tick off a task. One that repeats moves on to its next date.",
+    done,
+    arguments="[ID]",
+    options=[Option("--undo", "take the last tick back"), *shared.TARGET],
+    example="engram done 3f9a1c2e",
 )
