@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from buffer.api.request import Parameters, Remarks, Request
     from buffer.api.status import HomeStatus
     from buffer.home import Home
-    from buffer.wire import Json
 
     P = TypeVar("P", bound=Parameters)
     Read = TypeVar("Read", bound=Remarks)
@@ -34,17 +33,6 @@ def read(home: Home, request: Request[Read], *, person: bool = False) -> Read:
         from engram.features import offline
 
         return offline.answer(home, request, str(error), person=person)
-
-
-def query(home: Home, name: str, params: Json, *, person: bool = False) -> Json:
-    try:
-        return call(home, name, params, person=person, timeout=_READ_TIMEOUT)
-    except Unavailable as error:
-        import engram.features.every  # noqa: F401
-        from engram.features import offline
-        from engram.service.registry import ROUTES
-
-        return offline.answer(home, ROUTES[name](**params), str(error), person=person)
 
 
 def as_meant_here(request: P) -> P:

@@ -57,3 +57,10 @@ def test_every_filter_narrows_both_ways(filled):
             Engram().search("make", **{name: value}),
         ]
         assert [set(texts(answer)) for answer in answers] == [expected] * 4, name
+
+
+def test_the_filters_for_commands_narrow_an_erasure_too(filled):
+    for narrower in (["--failed"], ["--folder", "."]):
+        found = filled.json("purge", "--dry-run", "--since", "2024-01-01", *narrower)
+        assert [memory["text"] for memory in found["sample"]] == [BUILD]
+    assert "--folder is empty" in filled.engram("purge", "--folder", "", code=2).stderr

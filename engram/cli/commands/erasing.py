@@ -13,9 +13,16 @@ from buffer.errors import UsageError
 from buffer.phrases import plural
 from engram.cli import render, shared
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
+
+    Action = Literal["forget", "restore", "purge"]
+    Change = Request[erasing.Changed]
+
 _FILTERS = [
     Option("--project NAME", "only this project (without it, every project)"),
-    *shared.filters_but("as_of", "confirmed", "failed", "folder", "project"),
+    *shared.filters_but("as_of", "confirmed", "project"),
 ]
 _OPTIONS = [
     *_FILTERS,
@@ -35,13 +42,13 @@ def _by_filters(args: Args) -> bool:
     return filtered
 
 
-def _change_matching(args: Args, kind: type[Request[erasing.Changed]], question: str) -> None:
+def _change_matching(args: Args, action: Action, request: Change, question: str) -> None:
     """Show what matches, ask, and act on just that."""
     for option in _FILTERS:
         if option.takes_value and not option.repeats and "" in args.texts(option.name):
             raise UsageError(f"{option.flags[-1]} is empty")
-    request, action = shared.filtered(kind(), args), kind.route.removesuffix("-matching")
-    found = shared.do(erasing.Matches(**request.params | {"action": action}), timeout=None)
+    request = shared.filtered(request, args)
+    found = shared.do(erasing.Matches(action=action, **request.params), timeout=None)
     if args.has("dry_run"):
         shared.output(args, found, _preview)
         return
@@ -86,7 +93,7 @@ def _preview(found: erasing.Preview) -> str:
 
 def forget(args: Args) -> None:
     if _by_filters(args):
-        _change_matching(args, erasing.ForgetMatching, "Forget {}?")
+        _change_matching(args, "forget", erasing.ForgetMatching(), "Forget {}?")
     else:
         shared.output(args, shared.do(shared.targeted(erasing.Forget(), args)), _outcome)
 
@@ -102,7 +109,7 @@ FORGET = Command(
 
 def restore(args: Args) -> None:
     if _by_filters(args):
-        _change_matching(args, erasing.RestoreMatching, "Restore {}?")
+        _change_matching(args, "restore", erasing.RestoreMatching(), "Restore {}?")
     else:
         shared.output(args, shared.do(shared.targeted(erasing.Restore(), args)), _outcome)
 
@@ -118,7 +125,8 @@ RESTORE = Command(
 
 def purge(args: Args) -> None:
     if _by_filters(args):
-        _change_matching(args, erasing.PurgeMatching, "Erase {} and all history of them for good?")
+        question = "Erase {} and all history of them for good?"
+        _change_matching(args, "purge", erasing.PurgeMatching(), question)
         return
     latest = shared.read(shared.targeted(History(), args))["versions"][-1]
     derived = _with_derived(shared.do(erasing.Matches(action="purge", id=latest["id"])))
