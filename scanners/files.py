@@ -43,7 +43,7 @@ def matching(root: str, *patterns: str) -> list[str]:
 
 
 def units(
-    paths: Iterable[str], read: Reader, *, rank: int = 0, wal: bool = False
+    paths: Iterable[str], read: Reader, *, rank: int = 0, wal: bool = False, delay: float = 0
 ) -> Iterator[Unit]:
     """A unit for each file that exists. With `wal`, a change may show only in SQLite's journal."""
     for path in paths:
@@ -53,7 +53,7 @@ def units(
             continue
         stamp = f"{found.st_ino}:{found.st_size}:{found.st_mtime_ns}"
         stamp += stamp_of(f"{path}-wal") if wal else ""
-        yield Unit(path, stamp, partial(read, path), found.st_mtime, rank=rank)
+        yield Unit(path, stamp, partial(read, path), found.st_mtime, delay=delay, rank=rank)
 
 
 def stamp_of(path: str) -> str:

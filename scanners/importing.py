@@ -12,7 +12,7 @@ from buffer.capture import readable
 from buffer.config import Config
 from buffer.errors import Refused
 from buffer.home import Home
-from buffer.project import Place
+from buffer.records import Place
 from scanners import archives, exports, files, ledger, recognise
 from scanners.delivery import NotSaved
 from scanners.documents.batch import IN_ZIP, DocumentBatch

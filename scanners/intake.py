@@ -7,6 +7,7 @@ import os
 import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from itertools import chain
 
@@ -22,8 +23,8 @@ from buffer.home import Home
 from buffer.observation import draft
 from buffer.policy import private
 from buffer.policy.paths import matching_glob
-from buffer.project import Place, find_repository, place_of
-from buffer.records import Draft
+from buffer.project import find_repository, place_of
+from buffer.records import Draft, Place
 from scanners import wording
 from scanners.delivery import STORED, Delivery, NotSaved
 from scanners.exchanges import Digest
@@ -92,10 +93,9 @@ class Intake:
 
         A project known only by its remote is looked for beside them, and two levels under `near`.
         """
-        try:
+        told = None
+        with suppress(Unavailable):  # the next scan asks again
             told = self.delivery.ask(ScanFolders())
-        except Unavailable:  # the next scan asks again
-            told = None
         told = told or {"folders": [], "remotes": []}
         folders = list(filter(os.path.isdir, [*told["folders"], *self.ledger.folders()]))
         places = filter(None, map(self.place_of, folders))

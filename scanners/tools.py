@@ -6,6 +6,7 @@ import re
 import shlex
 from typing import Any
 
+from buffer.records import Foreign
 from scanners.files import parse
 from scanners.machine import path_of
 from scanners.records import Action
@@ -71,12 +72,12 @@ def command_text(command: Any) -> str | None:
     return str(command[2]) if is_shell else shlex.join(map(str, command))
 
 
-def _paths(given: dict[str, Any], names: tuple[str, ...]) -> list[str]:
+def _paths(given: Foreign, names: tuple[str, ...]) -> list[str]:
     texts = (each for name in names for each in _listed(given.get(name)) if isinstance(each, str))
     return [path for text in texts if (path := path_of(text.strip('"')))]
 
 
-def _keys(given: dict[str, Any]) -> str | None:
+def _keys(given: Foreign) -> str | None:
     """What was typed into a running shell, or given to one by a script."""
     if isinstance(typed := _first(given, ("chars", "Input")), str):
         return typed
@@ -84,7 +85,7 @@ def _keys(given: dict[str, Any]) -> str | None:
     return "\n".join(parse(f'"{text}"') or text for _, text in found) or None
 
 
-def _first(given: dict[str, Any], names: tuple[str, ...]) -> Any:
+def _first(given: Foreign, names: tuple[str, ...]) -> Any:
     return next((given[name] for name in names if given.get(name)), None)
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from buffer import durable
 from buffer.errors import Refused
+from buffer.records import Foreign
 from engram.agents import jsonc, toml
 from engram.agents.jsonc import Keys
 
@@ -137,7 +138,7 @@ class Document:
         self.text = edited
 
 
-def _without_empty(settings: dict[str, Any]) -> dict[str, Any]:
+def _without_empty(settings: Foreign) -> Foreign:
     """In TOML, a table that was only implied goes with its last member."""
     return {key: value for key, value in settings.items() if value != {}}
 

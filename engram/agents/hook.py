@@ -21,8 +21,7 @@ from engram.features.context.conversations import Conversation
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from buffer.home import Home
-    from buffer.project import Place
-    from buffer.records import Foreign
+    from buffer.records import Foreign, Place
 
 _SECONDS = 0.85  # with the interpreter's start, under one
 _EVENTS = {

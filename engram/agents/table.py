@@ -64,6 +64,11 @@ _CLAUDE_HOOKS: Hooks = {
     "reply": "nested",
     "timeout": 5,
 }
+_CLAUDE_RULES: Allow = {
+    "key": ["permissions", "allow"],
+    "rule": "Bash({command} *)",
+    "tool": "mcp__engram__{tool}",
+}
 _WORKSPACE: Mcp = {"extra": {"type": "stdio"}, "env": {"ENGRAM_WORKSPACE": "${workspaceFolder}"}}
 _GEMINI_EVENTS = {"start": "SessionStart", "prompt": "BeforeAgent"}
 # The lowest priority, so that any rule of the person's own outranks it.
@@ -79,13 +84,8 @@ AGENTS: dict[str, Agent] = {
         "hooks": _CLAUDE_HOOKS | {"file": "{claude}/settings.json"},
         "instruction": {"block": "{claude}/CLAUDE.md"},
         "skills": "{claude}/skills",
-        "allow": {
-            "file": "{claude}/settings.json",
-            "key": ["permissions", "allow"],
-            "rule": "Bash({command} *)",
-            "tool": "mcp__engram__{tool}",
-            "denials": {"lists": "{claude}/settings.json"},
-        },
+        "allow": _CLAUDE_RULES
+        | {"file": "{claude}/settings.json", "denials": {"lists": "{claude}/settings.json"}},
         "switches": [
             ("hooks", "disableAllHooks", True, "{claude}/settings.json"),
             ("mcp", "deniedMcpServers", "engram", "{claude}/settings.json"),
@@ -243,13 +243,8 @@ AGENTS: dict[str, Agent] = {
         "hooks": _CLAUDE_HOOKS | {"file": "~/.qwen/settings.json", "timeout": 5000},
         "instruction": {"block": "~/.qwen/QWEN.md"},
         "skills": "~/.qwen/skills",
-        "allow": {
-            "file": "~/.qwen/settings.json",
-            "key": ["permissions", "allow"],
-            "rule": "Bash({command} *)",
-            "tool": "mcp__engram__{tool}",
-            "denials": {"lists": "~/.qwen/settings.json"},
-        },
+        "allow": _CLAUDE_RULES
+        | {"file": "~/.qwen/settings.json", "denials": {"lists": "~/.qwen/settings.json"}},
         "switches": [("mcp", "mcp.excluded", "engram"), ("hooks", "disableAllHooks", True)],
     },
 }

@@ -10,8 +10,7 @@ from buffer import client
 from buffer.api.scanning import SaveDocuments
 from buffer.errors import EngramError
 from buffer.observation import draft
-from buffer.project import Place
-from buffer.records import Draft
+from buffer.records import Draft, Place
 from scanners.delivery import NotSaved
 from scanners.documents.section import Section, dropped_from, memories, thread_of
 from scanners.intake import Intake

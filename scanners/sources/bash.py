@@ -16,9 +16,7 @@ _TIME = re.compile(rb"#\d{9,10}")
 
 def units(machine: Machine) -> Iterator[Unit]:
     paths = [machine.expanded(".bash_history"), *machine.history_file("bash")]
-    for unit in files.units(dict.fromkeys(paths), read):
-        unit.delay = WRITTEN_AT_EXIT
-        yield unit
+    return files.units(dict.fromkeys(paths), read, delay=WRITTEN_AT_EXIT)
 
 
 def read(path: str, cursor: Cursor) -> Iterator[Record]:

@@ -18,9 +18,9 @@ _METAFIED = re.compile(rb"\x83(.)", re.DOTALL)
 def units(machine: Machine) -> Iterator[Unit]:
     folders = dict.fromkeys((machine.folder("ZDOTDIR", ""), machine.expanded("")))
     paths = [f"{folder}/{name}" for folder in folders for name in _NAMES]
-    for unit in files.units(dict.fromkeys([*paths, *machine.history_file("zsh")]), read):
-        unit.delay = WRITTEN_AT_EXIT
-        yield unit
+    return files.units(
+        dict.fromkeys([*paths, *machine.history_file("zsh")]), read, delay=WRITTEN_AT_EXIT
+    )
 
 
 def read(path: str, cursor: Cursor) -> Iterator[Record]:

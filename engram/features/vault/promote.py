@@ -132,9 +132,10 @@ def _hiding(version: Version, request: Promote) -> Event:
 
 @operation(SuggestPromotions)
 async def suggest(service: Service, request: SuggestPromotions) -> Candidates:
-    limit = request.limit
     filters = Selection(Filters(project=request.project, kind=_LASTING_KINDS), service.projects)
     await service.catch_up()
     recalls = await service.tracer.use(Traces.most_recalled)
-    hits = await service.indexer.read(lambda reader: earned_most(reader, filters, recalls, limit))
+    hits = await service.indexer.read(
+        lambda reader: earned_most(reader, filters, recalls, request.limit)
+    )
     return {"hits": hits, "notices": filters.notices}
