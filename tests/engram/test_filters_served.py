@@ -66,6 +66,7 @@ def test_the_page_offers_and_honours_every_filter(box, narrowing):
     assert all(f'name="{name}"' in form for name in DECLARED - Scope.fields.keys() | {"project"})
     for name, value, left in narrowing:
         assert person.get(f"?{query_string(name, value)}").texts(".row .text") == [left], name
+    assert person.get(folder=f"{box.folder}/").texts(".row .text") == ["port old"]
     both = person.get("?tag=db&tag=other")
     assert (both.texts(".row"), both.html.count('name="tag"')) == ([], 2)
     misspelt = person.get("?knid=note")

@@ -111,7 +111,7 @@ def promote(args: Args) -> None:
     others = ("title", "to") if args.has("suggest") else ("project", "limit")
     if stray := [name for name in others if args.text(name)]:
         raise UsageError(
-            f"--{stray[0]} {'is not' if args.text('suggest') else 'is only'} for --suggest"
+            f"--{stray[0]} {'is not' if args.has('suggest') else 'is only'} for --suggest"
         )
     if args.has("suggest"):
         suggest(args)

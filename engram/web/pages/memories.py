@@ -9,6 +9,7 @@ from buffer.api.filters import Filters, Scope
 from buffer.api.reading import Answer, Listing, Search
 from buffer.errors import Refused
 from buffer.observation import KINDS
+from engram.connection import as_meant_here
 from engram.service.validation import flags_of
 from engram.web.page_request import GLANCE_HEADER, PAGE_REQUEST
 
@@ -23,7 +24,7 @@ async def memories(request: web.Request) -> web.Response:
     values = {"kinds": KINDS, "filters": asking.typed(*Filters.fields), "more": _more_filters()}
     found: Answer | Listing
     try:
-        filters = asking.parsed(Filters, besides=("q", "before")).params
+        filters = as_meant_here(asking.parsed(Filters, besides=("q", "before"))).params
         if typed:
             if not typed[-1].isspace():
                 asked = (await asking.ask(Complete(text=typed)))["text"]
