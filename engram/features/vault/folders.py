@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 from copy import deepcopy
 from pathlib import PurePath
-from typing import TypedDict
+from typing import TypedDict, cast
 
 from buffer import policy, state_file
 from buffer.api.status import MirrorState, VaultState
 from buffer.config import Config
 from buffer.errors import Refused
 from buffer.home import Home
+from buffer.records import Foreign
 
 _FILE = "vaults.json"
 _MOST_FAULTS = 10
@@ -30,13 +31,7 @@ class Folders:
     def __init__(self, home: Home) -> None:
         self._home = home
         self._path = home.path(_FILE)
-        self._saved = state_file.read(
-            self._path,
-            lambda kept: (dict(kept["vaults"]), dict(kept["mirror"]) or None),
-            "mend or remove it",
-        )
-        self.vaults: dict[str, Seen]
-        self.mirror: MirrorState | None
+        self._saved = state_file.read(self._path, _contents, "mend or remove it")
         self.vaults, self.mirror = deepcopy(self._saved) or ({}, None)
 
     @property
@@ -69,6 +64,10 @@ class Folders:
         if os.path.exists(path) and not os.path.isdir(path):
             raise Refused(f"{path} is not a folder")
         return path
+
+
+def _contents(kept: Foreign) -> tuple[dict[str, Seen], MirrorState | None]:
+    return dict(kept["vaults"]), cast("MirrorState", dict(kept["mirror"])) or None
 
 
 def fit_to_keep(faults: list[str]) -> list[str]:

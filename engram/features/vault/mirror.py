@@ -62,7 +62,7 @@ class Mirror(Watch):
     async def one_pass(self) -> None:
         settling, self._settling = self._settling, False
         root = Folders(self.service.home).mirror_path
-        present = root and await asyncio.to_thread(os.path.isdir, root)
+        present = bool(root) and await asyncio.to_thread(os.path.isdir, root)
         if not present:
             self._folder = None
         elif self._folder is None or self._folder.root != root:

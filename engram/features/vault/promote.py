@@ -118,10 +118,12 @@ def _shared_project(versions: list[Version], projects: Projects) -> str | None:
 
 def _hiding(version: Version, request: Promote) -> Event:
     """With the version's own authority: its text is not lost, it has moved."""
+    signature = request.caller.signature
     body: Body = {
         "memory": version.body["memory"],
         "targets": version.ids,
-        **request.caller.signature,
+        "agent": signature["agent"],
+        "trust": signature["trust"],
     }
     if version.trust == CONFIRMED:
         body["trust"] = CONFIRMED
