@@ -20,7 +20,6 @@ from engram.features.reading.queries import NOTHING_FOUND
 from engram.recall.reader import Reader
 from engram.service.core import Service
 from engram.service.target import Target, lineage_of, target_of
-from engram.store.hiding import changed_or_expired
 from engram.store.lineage import (
     CURRENT,
     ERASED,
@@ -30,6 +29,7 @@ from engram.store.lineage import (
     blanked,
     fold,
 )
+from engram.store.memory_ids import changed_or_expired
 from engram.store.redaction import REDACTION_TYPE
 
 Page = list[tuple[int, str]]  # events as lines, each with its position

@@ -28,6 +28,12 @@ def listed(values: Collection[Any]) -> str:
     return orjson.dumps(list(values)).decode()
 
 
+def read_events(db: apsw.Connection, where: str, *bindings: object) -> list[Event]:
+    """As `Log.events`, on a connection of the caller's own."""
+    found = sqlite.rows(db, f"{SELECT_EVENTS} WHERE {where}", *bindings)
+    return [orjson.loads(line) for _, line in found]
+
+
 class Log:
     def __init__(self, path: str) -> None:
         self.path = path

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
+from buffer import clock
 from buffer.observation import DELIBERATE_KINDS
+from engram.store.lineage import VERSION_TYPES
 from engram.store.log import Log, listed
 from engram.store.sqlite import IN_LIST
 
@@ -26,6 +28,12 @@ async def changed_on_purpose(log: Log, after: int, through: int) -> list[str]:
     """By events other than captures. An event of no memory, such as an alias, gives ""."""
     deliberate = f"type != 'observed' OR body ->> 'kind' IN {DELIBERATE_KINDS}"
     return await _where(log, f"seq > ? AND seq <= ? AND ({deliberate})", after, through)
+
+
+async def changed_or_expired(log: Log, memories: Collection[str]) -> list[str]:
+    """Those that may have a version put away, found without folding each."""
+    condition = f"memory {IN_LIST} AND (+type NOT IN {VERSION_TYPES} OR body ->> 'expires' <= ?)"
+    return await _where(log, condition, listed(memories), clock.now())
 
 
 async def _where(log: Log, condition: str, *bindings: object) -> list[str]:

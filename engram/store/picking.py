@@ -5,12 +5,10 @@ from __future__ import annotations
 from collections.abc import Collection
 
 import apsw
-import orjson
 
 from buffer.records import Event
 from engram.store import lookup, sqlite
-from engram.store.log import Log, listed
-from engram.store.log_format import SELECT_EVENTS
+from engram.store.log import Log, listed, read_events
 from engram.store.redaction import REDACTIONS
 from engram.store.regaining import DOUBTFUL
 from engram.store.sqlite import IN_LIST
@@ -56,21 +54,16 @@ def find(log: apsw.Connection, prefix: str) -> tuple[str, str]:
 
 
 def read_by_id(log: apsw.Connection, id_: str) -> list[Event]:
-    return _read(log, "id = ?", id_)
+    return read_events(log, "id = ?", id_)
 
 
 def read_memory(log: apsw.Connection, memory: str) -> list[Event]:
-    return _read(log, "memory = ?", memory)
+    return read_events(log, "memory = ?", memory)
 
 
 def read_redactions(log: apsw.Connection) -> list[Event]:
-    return _read(log, REDACTIONS)
+    return read_events(log, REDACTIONS)
 
 
 def count_about_memories(log: apsw.Connection) -> int:
     return int(sqlite.value(log, "SELECT count(memory) FROM events"))
-
-
-def _read(log: apsw.Connection, where: str, *bindings: str) -> list[Event]:
-    rows = sqlite.rows(log, f"{SELECT_EVENTS} WHERE {where}", *bindings)
-    return [orjson.loads(line) for _, line in rows]

@@ -15,7 +15,7 @@ from buffer.records import Event
 from engram.store import checksums, log_format, sqlite
 from engram.store.authority import confirmed_ids
 from engram.store.lineage import blanked, fold
-from engram.store.log import listed
+from engram.store.log import listed, read_events
 from engram.store.log_format import PAGE, SELECT_EVENTS
 from engram.store.projects import ALIAS_TYPE, PROJECT_PURGED
 from engram.store.redaction import (
@@ -125,9 +125,8 @@ def memories_of(events: Iterable[Event]) -> list[str]:
 
 def bearing_on(db: apsw.Connection, memories: Collection[str]) -> Rewrites:
     """The log's tombstones of these memories, and all of its redactions."""
-    select = f"{SELECT_EVENTS} WHERE {_IS_REWRITE} AND memory"
-    sql = f"{select} {IN_LIST} UNION ALL {select} IS NULL"
-    events = _parsed(sqlite.rows(db, sql, listed(memories)))
+    events = read_events(db, f"{_IS_REWRITE} AND memory {IN_LIST}", listed(memories))
+    events += read_events(db, f"{_IS_REWRITE} AND memory IS NULL")
     return Rewrites(events, partial(events_of, db), _redactions(db))
 
 
@@ -142,13 +141,13 @@ def pages(db: apsw.Connection, after: int = 0) -> Iterator[Rewrites]:
 
 
 def _redactions(db: apsw.Connection) -> Redactions:
-    events = _parsed(sqlite.rows(db, f"{SELECT_EVENTS} WHERE {REDACTIONS}"))
+    events = read_events(db, REDACTIONS)
     own = sqlite.mark(db, OWN_MARK)
     return Redactions(events, orjson.loads(own) if own else unsigned(events))
 
 
 def events_of(db: apsw.Connection, memories: list[str]) -> list[Event]:
-    return _parsed(sqlite.rows(db, f"{SELECT_EVENTS} WHERE memory {IN_LIST}", listed(memories)))
+    return read_events(db, f"memory {IN_LIST}", listed(memories))
 
 
 def _parsed(rows: list[tuple[int, str]]) -> list[Event]:

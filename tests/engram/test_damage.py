@@ -8,11 +8,12 @@ from pathlib import Path
 import pytest
 
 from buffer import locks
+from buffer.api.reading import Search
 from buffer.errors import EngramError
 from engram.features import offline
 from engram.index import remains, soundness
 from engram.index.projection import Projection
-from engram.service import registry, repair
+from engram.service import repair
 from engram.store import acknowledged, checksums, copies, sqlite, wal
 from engram.store.traces import Trace, Traces
 from tests.engram.test_repair import PAGE, fill, memories, salvaged, zero
@@ -221,7 +222,7 @@ def test_a_zeroed_sector_of_the_index_hides_nothing(box, table, running):
 def test_a_search_with_no_daemon_refuses_a_damaged_index(box, account):
     zero(box.home.index, pages_of(box.home.index, "words_data")[0] + PAGE - 512, 512)
     with pytest.raises(EngramError, match="does not match its checksum"):
-        offline.answer(box.home, "search", registry.Request({"query": "account"}), "no daemon")
+        offline.answer(box.home, Search(query="account"), "no daemon", person=False)
 
 
 def test_every_page_of_the_index_is_missed_if_zeroed_or_flipped(model_box):
@@ -246,7 +247,7 @@ def test_every_page_of_the_index_is_missed_if_zeroed_or_flipped(model_box):
 @pytest.mark.parametrize("where", ["header", "leaf"])
 def test_damaged_traces_keep_what_is_sound_and_the_audit_says_so(box, where):
     box.start()
-    queries = [f"question {number} " + "about things " * 20 for number in range(60)]
+    queries = [f"question {number}" + " about things" * 20 for number in range(60)]
     for query in queries:
         box.call("search", query=query)
     assert box.call("audit")["notices"] == []

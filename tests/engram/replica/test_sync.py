@@ -63,7 +63,7 @@ def test_concurrent_replacements_are_both_kept_and_sent_to_review(box, other_box
     sync(box, laptop)
     for home in (box, laptop):
         assert memories(home) == ["deploy on Monday", "deploy on Tuesday"]
-        queue = json.dumps(home.call("review", all_projects=True))
+        queue = json.dumps(home.call("review"))
         assert "conflict" in queue
         assert all(rival in queue for rival in rivals)
 
