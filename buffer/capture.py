@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from buffer.home import Home
-    from buffer.wire import Json
+    from buffer.records import Foreign
 
 SHELL_SOURCE = "shell"
 DEFAULT_COMMAND_TTL = "180d"
@@ -108,7 +108,7 @@ def command_fields(
     duration: float | None = None,
     cwd: str | None = None,
     branch: str | None = None,
-) -> Json:
+) -> Foreign:
     """`ttl` is `Exclusions.command_ttl`. Times are in seconds. What is unknown is left out."""
     data = {
         "exit": exit_code,
@@ -123,7 +123,7 @@ def command_fields(
 
 def commit_fields(
     sha: str, message: str, *, author: str, committed: float, files: Sequence[str] = ()
-) -> Json:
+) -> Foreign:
     """To be drafted with `global_key=True`. The arguments are `%H`, `%B`, `%an` and `%ct` in git.
 
     It holds only what the commit itself says, so that a hook and a later scan agree.
@@ -143,5 +143,5 @@ def readable(from_system: str) -> str:
     return os.fsencode(from_system).decode(errors="replace")
 
 
-def _known(fields: Json) -> Json:
+def _known(fields: Foreign) -> Foreign:
     return {name: value for name, value in fields.items() if value is not None}

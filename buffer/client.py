@@ -11,11 +11,11 @@ from buffer.errors import Unavailable, from_http
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from typing import TypeVar
+    from typing import Any, TypeVar
 
     from buffer.api.request import Request
     from buffer.home import Home
-    from buffer.wire import Json
+    from buffer.records import Foreign
 
     A = TypeVar("A")
 
@@ -30,19 +30,18 @@ class NotRunning(Unavailable):
 def call(
     home: Home,
     operation: str,
-    params: Json | None = None,
+    params: Foreign | None = None,
     *,
     timeout: float | None = 30,
     person: bool = False,
-) -> Json:
+) -> Any:
     """Run one of the daemon's operations. It is not started here."""
     body = wire.dumps(params or {}).encode(errors="replace")
     reply = b"".join(stream(home, "POST", f"/v1/{operation}", body, timeout, person))
     try:
-        answer: Json = wire.loads(reply)
+        return wire.loads(reply)
     except ValueError as error:
         raise Unavailable("the daemon's answer was cut short") from error
-    return answer
 
 
 def ask(home: Home, request: Request[A], *, timeout: float | None = 30, person: bool = False) -> A:

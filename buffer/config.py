@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from typing import TypeVar
 
     from buffer.home import Home
-    from buffer.wire import Json
+    from buffer.records import Foreign
 
     T = TypeVar("T")
 
@@ -29,7 +29,7 @@ SETTINGS = {
 class Config:
     def __init__(self, home: Home) -> None:
         self.path = home.config
-        self.tables: Json = {}
+        self.tables: Foreign = {}
         try:
             with open(self.path, encoding="utf-8-sig") as file:
                 import tomllib

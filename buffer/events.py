@@ -9,21 +9,15 @@ from buffer.errors import Refused
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from buffer.records import Event
-    from buffer.wire import Json
+    from buffer.records import Body, Event
 
 FORMAT_VERSION = 1
 _HEX = frozenset("0123456789abcdef")
 
 
-def new_event(event_type: str, body: Json) -> Event:
-    return {
-        "id": os.urandom(16).hex(),
-        "type": event_type,
-        "v": FORMAT_VERSION,
-        "time": clock.now(),
-        "body": body,
-    }
+def new_event(event_type: str, body: Body) -> Event:
+    id_ = os.urandom(16).hex()
+    return {"id": id_, "type": event_type, "v": FORMAT_VERSION, "time": clock.now(), "body": body}
 
 
 def is_id(value: object, shortest: int = 32) -> bool:

@@ -14,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from buffer.wire import Json
+    from buffer.records import Draft, Saved
 
 _DIGITS = 20
 _SLACK_SECONDS = 300  # homes' clocks differ a little, and a write can be a while on its way
@@ -32,7 +32,7 @@ def note(folder: str, stamp: str) -> None:
     _advance(folder, round(clock.seconds(stamp) * 1e6), 0)
 
 
-def with_ttl_notes(folder: str, drafts: Sequence[Json], results: list[Json]) -> list[Json]:
+def with_ttl_notes(folder: str, drafts: Sequence[Draft], results: list[Saved]) -> list[Saved]:
     """Tell each writer whose clock is behind by enough to cost a tenth of the ttl or more.
 
     The ttl is not stretched, because the later time may be the wrong one.

@@ -12,11 +12,11 @@ from buffer.errors import Unavailable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import TypeVar
+    from typing import Any, TypeVar
 
     from buffer.api.request import Request
     from buffer.home import Home
-    from buffer.wire import Json
+    from buffer.records import Foreign
 
     A = TypeVar("A")
 
@@ -71,11 +71,11 @@ def start(home: Home) -> None:
 def call_started(
     home: Home,
     operation: str,
-    params: Json | None = None,
+    params: Foreign | None = None,
     *,
     person: bool = False,
     timeout: float | None = 60,
-) -> Json:
+) -> Any:
     """Run an operation, starting the daemon if there is none, or only an older one."""
     try:
         return call(home, operation, params, person=person, timeout=timeout)

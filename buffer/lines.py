@@ -9,13 +9,13 @@ from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from buffer.errors import Refused
-from buffer.wire import Json
+from buffer.records import Foreign
 
 T = TypeVar("T")
 MAX_LINE_CHARACTERS = 4 * 1024 * 1024
 
 
-def read_objects(path: str, convert: Callable[[Json], T]) -> Iterator[T]:
+def read_objects(path: str, convert: Callable[[Foreign], T]) -> Iterator[T]:
     """`convert` of each line's object. `-` is standard input."""
     name = "standard input" if path == "-" else path
     source = sys.stdin.fileno() if path == "-" else path
@@ -37,7 +37,7 @@ def _finite(written: str) -> float:
 _DECODER = json.JSONDecoder(parse_float=_finite, parse_constant=_finite)
 
 
-def _parse(line: str) -> Json:
+def _parse(line: str) -> Foreign:
     if len(line) >= MAX_LINE_CHARACTERS:
         raise Refused(f"the line is over the limit of {MAX_LINE_CHARACTERS >> 20} MiB")
     if "\0" in line:

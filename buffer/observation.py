@@ -9,12 +9,12 @@ from buffer.caller import CONFIRMED, EVIDENCE, UNKNOWN
 from buffer.errors import Refused
 from buffer.events import check_envelope, check_stamp, id_prefix, new_event
 from buffer.project import check_place, typed_place
+from buffer.typed import cast
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from buffer.home import Home
-    from buffer.project import Place
-    from buffer.wire import Json
+    from buffer.records import Content, Data, Dates, Draft, DraftBody, Foreign, Place, Trust
 
 DATED_KINDS = ("task", "appointment")
 DELIBERATE_KINDS = ("note", "decision", "fact", "procedure", "preference", *DATED_KINDS)
@@ -36,15 +36,15 @@ _KNOWN_FIELDS = frozenset(_FIELDS + _DATA_FIELDS + _STAMPED_FIELDS)
 
 
 def draft(
-    fields: Json,
+    fields: Foreign,
     home: Home,
     *,
     source: str,
     agent: str | None = None,
     here: Place | None = None,
-    trust: str = EVIDENCE,
+    trust: Trust = EVIDENCE,
     global_key: bool = False,
-) -> Json:
+) -> Draft:
     """Check a caller's `fields`. The keyword arguments are what Engram's own writer knows.
 
     A `global_key` comes from a source's own ids and names one memory in any project.
@@ -53,18 +53,12 @@ def draft(
     if unknown := given.keys() - _KNOWN_FIELDS:
         known = ", ".join(_FIELDS + _DATA_FIELDS)
         raise Refused(f"unknown field {min(unknown)[:60]!r}; the fields are {known}")
-    body: Json = {
-        "text": checked_text(given.get("text")),
-        "agent": agent or UNKNOWN,
-        "source": source,
-    }
-    for name in _LABELS:
-        if name in given and (label := _label(given[name], name)):
-            body[name] = label
-    kind, data = _kind_and_data(given, home)
-    optional = {
+    text, (kind, data) = checked_text(given.get("text")), _kind_and_data(given, home)
+    typed = _label(given.get("project", ""), "project")
+    labels = {name: _label(given[name], name) for name in _LABELS if name in given}
+    optional = labels | {
         "kind": kind,
-        "project": (typed := _label(given.get("project", ""), "project")) and typed_place(typed),
+        "project": typed and typed_place(typed),
         "here": not typed and here,
         "tags": _tags(given.get("tags", [])),
         "at": given.get("at", "") != "" and clock.parse_time(given["at"]),
@@ -74,29 +68,30 @@ def draft(
         "data": data,
         "global_key": global_key,
     }
-    body |= {name: value for name, value in optional.items() if value}
+    body: DraftBody = {"text": text, "agent": agent or UNKNOWN, "source": source}
+    body |= cast("DraftBody", {name: value for name, value in optional.items() if value})
     body["trust"] = trust
-    return new_event("observed", body)
+    return cast("Draft", {**new_event("observed", {}), "body": body})
 
 
-def dates_of(body: Json) -> Json:
+def dates_of(body: Content) -> Dates:
     """The date and repeat that were understood, for the answer to a write."""
     data = body.get("data", {}) if body.get("kind", "task") in DATED_KINDS else {}
-    return {name: data[name] for name in ("due", "every") if name in data}
+    return cast("Dates", {name: data[name] for name in ("due", "every") if name in data})
 
 
-def apply_policy(event: Json) -> tuple[Json, list[str]]:
+def apply_policy(event: Draft) -> tuple[Draft, list[str]]:
     """The draft as it may be written to a disk, and the names of what was masked."""
     from buffer import policy
 
     body = event["body"]
-    clean: Json = {}
+    clean = {}
     masked: list[str] = []
     for name, value in body.items():
-        if name in _WRITERS_OWN:
-            clean[name] = value
-        else:
-            clean[name], found = (policy.mask if isinstance(value, str) else policy.scrub)(value)
+        if name not in _WRITERS_OWN:
+            clean[name], found = (
+                policy.mask(value) if isinstance(value, str) else policy.scrub(value)
+            )
             masked += found
     if not masked:
         return event, []
@@ -104,10 +99,10 @@ def apply_policy(event: Json) -> tuple[Json, list[str]]:
         raise Refused("the key holds a secret, and masking it could merge two memories")
     if not clean["text"].strip():
         raise Refused("nothing is left to store: all of the text is <private>")
-    return {**event, "body": clean}, policy.summary(masked)
+    return {**event, "body": body | cast("DraftBody", clean)}, policy.summary(masked)
 
 
-def check_draft(event: Json) -> None:
+def check_draft(event: Draft) -> None:
     """Refuse a draft that was damaged on its way through a file or socket."""
     check_envelope(event)
     if event["type"] != "observed":
@@ -122,7 +117,7 @@ def check_draft(event: Json) -> None:
         id_prefix(body["replaces"])
 
 
-def check_content(body: Json) -> None:
+def check_content(body: Content) -> None:
     """The shape of a version's fields, in a draft or in the log."""
     if body.get("trust") not in (CONFIRMED, EVIDENCE) or body.get("kind", "note") not in KINDS:
         raise Refused("the event's trust or kind is unknown")
@@ -185,7 +180,7 @@ def _tags(value: object) -> list[str]:
     return list(dict.fromkeys(filter(None, labels)))
 
 
-def _kind_and_data(given: Json, home: Home) -> tuple[str | None, Json]:
+def _kind_and_data(given: Foreign, home: Home) -> tuple[str | None, Data]:
     """Dates are settled here, by the writer: its clock and zone are what the words refer to."""
     kind = parse_kind(given["kind"]) if given.get("kind") else None
     dates = [name for name in ("due", "every") if given.get(name, "") != ""]
@@ -201,7 +196,7 @@ def _kind_and_data(given: Json, home: Home) -> tuple[str | None, Json]:
     return kind, data
 
 
-def _data(given: Json, home: Home) -> Json:
+def _data(given: Foreign, home: Home) -> Data:
     data = given.get("data") or {}
     if not isinstance(data, dict):
         raise Refused(f"data must be an object, not {type(data).__name__}")

@@ -8,8 +8,9 @@ from buffer import clock, state_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from buffer.api.status import CaptureState
     from buffer.home import Home
-    from buffer.wire import Json
+    from buffer.records import Foreign
 
     Pause = tuple[float, float]  # epoch seconds
 
@@ -19,7 +20,7 @@ UNTIL_RESUMED = float("inf")
 def read(home: Home) -> list[Pause]:
     """A file that cannot be understood is refused, so that nothing is captured against it."""
 
-    def spans(stored: Json) -> list[Pause]:
+    def spans(stored: Foreign) -> list[Pause]:
         return [(float(start), float(end or UNTIL_RESUMED)) for start, end in stored["pauses"]]
 
     return state_file.read(_path(home), spans, "nothing is captured until you remove it") or []
@@ -33,11 +34,11 @@ def current(home: Home) -> Pause | None:
     return covering(read(home), time.time())
 
 
-def summary(home: Home) -> Json:
+def summary(home: Home) -> CaptureState:
     start, end = current(home) or (None, UNTIL_RESUMED)
     return {
         "paused": start is not None,
-        "since": start and clock.stamp(start),
+        "since": clock.stamp(start) if start else None,
         "until": None if end == UNTIL_RESUMED else clock.stamp(end),
     }
 

@@ -13,11 +13,7 @@ from buffer.errors import Refused
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
-    Place = Any
-else:
-    Place = dict
+    from buffer.records import Place
 
 SCHEMES = ("git", "dir", "name", "repo")  # from the most telling
 
@@ -47,7 +43,7 @@ class Repository:
                 if origin
                 else f"dir:{host}:{os.path.realpath(source)}"
             )
-        place = {"ref": os.fsencode(ref).decode(errors="replace")}
+        place: Place = {"ref": os.fsencode(ref).decode(errors="replace")}
         try:
             # Git writes this file once. Inodes are reused, so its time is part of the mark.
             made = os.stat(os.path.join(self.common_folder, "description"))

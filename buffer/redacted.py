@@ -16,6 +16,7 @@ from buffer.caller import CONFIRMED, EVIDENCE
 from buffer.errors import Refused
 from buffer.policy.view import marker
 from buffer.project import is_ref
+from buffer.typed import cast
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from buffer.home import Home
-    from buffer.wire import Json
+    from buffer.records import Draft, DraftBody, Fingerprint, Foreign, Published
 
 MARKER = marker("redacted")
 SIEVE_BITS = 18
@@ -36,13 +37,13 @@ _DIGESTS_KEPT = 256
 _digests: dict[tuple[bytes, str], str] = {}
 
 
-def fingerprint(secret: str) -> Json:
+def fingerprint(secret: str) -> Fingerprint:
     salt, raw = os.urandom(16).hex(), secret.encode()
     _, sieve = next(_sieves(raw, len(raw), salt))
     return {"length": len(raw), "salt": salt, "sieve": sieve, "digest": _digest(raw, salt)}
 
 
-def publish(home: Home, entries: list[Json]) -> bool:
+def publish(home: Home, entries: list[Published]) -> bool:
     """Whether the file had to be written. A home with no redaction has none."""
     if not entries:
         durable.remove(home.redactions)
@@ -56,11 +57,11 @@ def publish(home: Home, entries: list[Json]) -> bool:
     return True
 
 
-def published(home: Home, trust: str = EVIDENCE) -> list[Json]:
+def published(home: Home, trust: str = EVIDENCE) -> list[Published]:
     """The fingerprints that bear on text of this trust."""
 
-    def checked(fields: Json) -> list[Json]:
-        entries: list[Json] = fields["redactions"]
+    def checked(fields: Foreign) -> list[Published]:
+        entries: list[Published] = fields["redactions"]
         for each in entries:
             if not (
                 each["length"] > 0
@@ -76,7 +77,7 @@ def published(home: Home, trust: str = EVIDENCE) -> list[Json]:
     return [each for each in entries if trust != CONFIRMED or each["reach"] == REACH_ALL]
 
 
-def masked_drafts(home: Home, drafts: Sequence[Json]) -> list[Json]:
+def masked_drafts(home: Home, drafts: Sequence[Draft]) -> list[Draft]:
     """As the daemon would store them. One that holds no secret comes back as the same object."""
     secrets = {
         trust: found_in(
@@ -88,11 +89,11 @@ def masked_drafts(home: Home, drafts: Sequence[Json]) -> list[Json]:
     return [_masked_draft(each, secrets[each["body"]["trust"]]) for each in drafts]
 
 
-def _content(draft: Json) -> Json:
+def _content(draft: Draft) -> Foreign:
     return {name: value for name, value in draft["body"].items() if name not in _STRUCTURE}
 
 
-def _masked_draft(draft: Json, secrets: Collection[str]) -> Json:
+def _masked_draft(draft: Draft, secrets: Collection[str]) -> Draft:
     if not secrets:
         return draft
     content = _content(draft)
@@ -104,10 +105,12 @@ def _masked_draft(draft: Json, secrets: Collection[str]) -> Json:
     }
     if clean.get("key") != content.get("key"):
         raise Refused("the key holds a redacted secret, and masking it would name another memory")
-    return draft if clean == content else {**draft, "body": draft["body"] | clean}
+    return (
+        draft if clean == content else {**draft, "body": draft["body"] | cast("DraftBody", clean)}
+    )
 
 
-def found_in(texts: Iterable[str], fingerprints: Collection[Json]) -> set[str]:
+def found_in(texts: Iterable[str], fingerprints: Collection[Fingerprint]) -> set[str]:
     found = set()
     for raw in _joined(texts) if fingerprints else ():
         short = len(raw) * len(fingerprints) < _CHEAPER_THAN_NUMPY and "numpy" not in sys.modules

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from buffer.home import Home
-    from buffer.wire import Json
+    from buffer.records import Draft, DraftBody, Place, Saved
 
 DAEMON_PATIENCE = 0.25
 MAX_DRAFTS_A_REQUEST = 10_000
@@ -25,12 +25,12 @@ OPEN_TO_A_PERSON = "agent:"  # marks a key that an agent purged
 
 def save(
     home: Home,
-    drafts: Sequence[Json],
+    drafts: Sequence[Draft],
     *,
     autostart: bool = True,
     passed_policy: bool = False,
     patience: float = DAEMON_PATIENCE,
-) -> list[Json]:
+) -> list[Saved]:
     """Save all of `drafts` or none, and give each one's `id` and `status`.
 
     A draft keeps its id, so one that reaches both the daemon and the spool lands once.
@@ -51,22 +51,22 @@ def save(
                 launch.autostart(home)
 
 
-def _send(home: Home, drafts: Sequence[Json], timeout: float) -> list[Json]:
+def _send(home: Home, drafts: Sequence[Draft], timeout: float) -> list[Saved]:
     if len(drafts) > 1:
         client.call(home, "ping", timeout=timeout)
         characters = sum(len(draft["body"]["text"]) for draft in drafts)
         if len(drafts) > MAX_DRAFTS_A_REQUEST or characters > MAX_REQUEST_BYTES // 8:
             raise Unavailable("too much for one request")
         timeout += len(drafts) / 500
-    results: list[Json] = client.call(home, "drafts", {"drafts": drafts}, timeout=timeout)[
+    results: list[Saved] = client.call(home, "drafts", {"drafts": drafts}, timeout=timeout)[
         "results"
     ]
     return results
 
 
 def _buffer(
-    home: Home, drafts: Sequence[Json], daemon_error: EngramError, passed_policy: bool
-) -> list[Json]:
+    home: Home, drafts: Sequence[Draft], daemon_error: EngramError, passed_policy: bool
+) -> list[Saved]:
     from buffer import latest_time, spool
     from buffer.observation import apply_policy, dates_of
 
@@ -80,23 +80,20 @@ def _buffer(
             f"nothing was saved: {daemon_error}, and the spool in {home.root} cannot be written "
             f"({error.strerror}). In an agent's sandbox, use the MCP `remember` tool."
         ) from error
-    results = [
-        {
-            "id": draft["id"],
-            "status": "buffered",
-            "project": _project_name(draft["body"]),
-            "trust": draft["body"]["trust"],
-            **dates_of(draft["body"]),
-            **({"masked": masked} if masked else {}),
-        }
-        for draft, masked in cleaned
-    ]
+    results: list[Saved] = []
+    for draft, masked in cleaned:
+        body = draft["body"]
+        project, trust, id_ = _project_name(body), body["trust"], draft["id"]
+        saved: Saved = {"id": id_, "status": "buffered", "project": project, "trust": trust}
+        results.append({**saved, **dates_of(body)})
+        if masked:
+            results[-1]["masked"] = masked
     return latest_time.with_ttl_notes(home.root, drafts, results)
 
 
 def _without_redacted(
-    home: Home, cleaned: list[tuple[Json, list[str]]]
-) -> list[tuple[Json, list[str]]]:
+    home: Home, cleaned: list[tuple[Draft, list[str]]]
+) -> list[tuple[Draft, list[str]]]:
     if not os.path.exists(home.redactions):
         return cleaned
     from buffer.redacted import masked_drafts
@@ -108,12 +105,12 @@ def _without_redacted(
     ]
 
 
-def _project_name(body: Json) -> str | None:
-    place = body.get("project") or ("replaces" not in body and body.get("here"))
+def _project_name(body: DraftBody) -> str | None:
+    place = body.get("project") or (None if "replaces" in body else body.get("here"))
     return (place.get("name") or short_name(place["ref"])) if place else None
 
 
-def _refuse_purged_keys(home: Home, drafts: Sequence[Json]) -> None:
+def _refuse_purged_keys(home: Home, drafts: Sequence[Draft]) -> None:
     """Keep purged text out of the spool too. The daemon lists the ids of purged keys for this."""
     keyed = [draft["body"] for draft in drafts if "key" in draft["body"]]
     if not keyed or not os.path.exists(home.purged_keys):
@@ -123,7 +120,9 @@ def _refuse_purged_keys(home: Home, drafts: Sequence[Json]) -> None:
     with open(home.purged_keys, encoding="ascii") as file:
         purged = set(file.read().split())
     for body in keyed:
-        place = {} if body.get("global_key") else body.get("project") or body.get("here") or {}
+        place: Place = (
+            {} if body.get("global_key") else body.get("project") or body.get("here") or {}
+        )
         ref = typed_ref(place["name"]) if "name" in place else place.get("ref")
         key = key_id(ref, body["key"])
         if key in purged or (OPEN_TO_A_PERSON + key in purged and body["trust"] != CONFIRMED):

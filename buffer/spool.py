@@ -11,17 +11,18 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+    from buffer.api.status import SpoolState
     from buffer.home import Home
-    from buffer.wire import Json
+    from buffer.records import Draft
 
 SPOOL_VERSION = 1
 SUFFIX = ".jsonl"
 REASON_SUFFIX = ".reason"
 
 
-def write(home: Home, drafts: Sequence[Json]) -> None:
+def write(home: Home, drafts: Sequence[Draft]) -> None:
     """Save drafts that have passed the policy, all or none."""
-    header: Json = {"spool": SPOOL_VERSION, "events": len(drafts)}
+    header: dict[str, int | str] = {"spool": SPOOL_VERSION, "events": len(drafts)}
     durable.make_folder(home.spool)
     turn, behind = latest_time.take_turn(home.root, len(drafts))
     if behind:
@@ -40,7 +41,7 @@ def rejected(home: Home) -> list[str]:
     return [path for path in files_in(home.rejected) if not path.endswith(REASON_SUFFIX)]
 
 
-def summary(home: Home) -> Json:
+def summary(home: Home) -> SpoolState:
     """`pending` counts files, so that it costs one listing however large they are."""
     waiting = pending(home)
     oldest = 0.0

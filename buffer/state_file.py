@@ -7,17 +7,17 @@ from buffer.errors import Refused
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Mapping
     from typing import TypeVar
 
-    from buffer.wire import Json
+    from buffer.records import Foreign
 
     T = TypeVar("T")
 
 VERSION = 1
 
 
-def read(path: str, convert: Callable[[Json], T], remedy: str) -> T | None:
+def read(path: str, convert: Callable[[Foreign], T], remedy: str) -> T | None:
     """`convert` of the fields, or None if there is no file. The error never quotes the content."""
     try:
         with open(path, "rb") as file:
@@ -31,6 +31,6 @@ def read(path: str, convert: Callable[[Json], T], remedy: str) -> T | None:
         raise Refused(f"{path} is damaged; {remedy}") from None
 
 
-def write(path: str, fields: Json) -> None:
+def write(path: str, fields: Mapping[str, object]) -> None:
     # A byte of a file's name that is not UTF-8 becomes a JSON escape, and so reads back the same.
     durable.write_file(path, wire.dumps({"v": VERSION, **fields}).encode(errors="backslashreplace"))

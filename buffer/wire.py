@@ -1,8 +1,9 @@
-"""JSON through the standard library's C core. Importing `json` itself would double `emit`."""
+"""JSON through the standard library's C core. Importing `json` itself would double `emit`.
+
+That core is private, so `json` takes over on a Python where it fails a trial.
+"""
 
 from __future__ import annotations
-
-import _json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,10 +25,21 @@ def _reject(value: object) -> None:
     raise TypeError(f"{type(value).__name__} cannot be written as JSON")
 
 
-_scan = _json.make_scanner(_ScannerSettings)  # type: ignore[arg-type]
-_encode = _json.make_encoder(
-    None, _reject, _json.encode_basestring, None, ": ", ", ", False, False, False
-)
+_TRIAL, _WRITTEN = {"b": ["\xe9\n", 1.5], "a": None}, '{"b": ["\xe9\\n", 1.5], "a": null}'
+try:
+    import _json
+
+    _scan: Any = _json.make_scanner(_ScannerSettings)  # type: ignore[arg-type]
+    _encode: Any = _json.make_encoder(
+        None, _reject, _json.encode_basestring, None, ": ", ", ", False, False, False
+    )
+    if "".join(_encode(_TRIAL, 0)) != _WRITTEN or _scan(_WRITTEN, 0)[0] != _TRIAL:
+        raise TypeError
+except (ImportError, AttributeError, TypeError):
+    import json
+
+    _scan = json.JSONDecoder().raw_decode
+    _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).iterencode
 
 
 def dumps(value: object) -> str:

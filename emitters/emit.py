@@ -16,8 +16,7 @@ from buffer.save import save
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from buffer.records import Foreign
-    from buffer.wire import Json
+    from buffer.records import Dates, Foreign, Saved
 
 _PLAIN_FIELDS = (
     *("kind", "project", "agent", "thread", "at", "key", "replaces", "ttl", "why", "due", "every"),
@@ -39,7 +38,7 @@ def emit(args: Args) -> None:
         raise UsageError("give the text, or - to read it from standard input")
 
 
-def _emit_text(args: Args) -> Json:
+def _emit_text(args: Args) -> Saved:
     fields = _fields(args) | {"text": given_text(args.words)}
     return save_as_caller([fields], source="emit", piped=args.words == ["-"])[0]
 
@@ -48,7 +47,7 @@ def given_text(words: list[str]) -> str:
     return read_standard_input() if words == ["-"] else " ".join(words)
 
 
-def save_as_caller(memories: list[Json], *, source: str, piped: bool) -> list[Json]:
+def save_as_caller(memories: list[Foreign], *, source: str, piped: bool) -> list[Saved]:
     """Save what was given at this command line, as the person or agent who is at it."""
     home, here, events = Home(), current_place(), []
     for fields in memories:
@@ -68,10 +67,10 @@ def save_as_caller(memories: list[Json], *, source: str, piped: bool) -> list[Js
             event["body"]["branch"] = branch
         events.append(event)
     saved = zip(events, save(home, events), strict=True)
-    return [dates_of(event["body"]) | result for event, result in saved]
+    return [{**dates_of(event["body"]), **result} for event, result in saved]
 
 
-def _fields(args: Args) -> Json:
+def _fields(args: Args) -> Foreign:
     fields: Foreign = {name: args.text(name) for name in _PLAIN_FIELDS}
     fields |= {
         "tags": args.texts("tag"),
@@ -96,7 +95,7 @@ def read_standard_input(limit: int = MAX_TEXT_BYTES) -> str:
         raise Refused(f"the text is binary or not UTF-8 (at byte {error.start + 1})") from error
 
 
-def report(result: Json, *, as_json: bool) -> None:
+def report(result: Saved, *, as_json: bool) -> None:
     if as_json:
         print_json(result)
     else:
@@ -109,7 +108,7 @@ def report(result: Json, *, as_json: bool) -> None:
         warn(f"masked before saving: {', '.join(result['masked'])}")
 
 
-def due_clause(result: Json, label: str = "due") -> str:
+def due_clause(result: Dates, label: str = "due") -> str:
     if "due" not in result:
         return ""
     from buffer.dates.schedule import schedule_in, spoken

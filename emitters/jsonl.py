@@ -9,17 +9,17 @@ from buffer.home import Home
 from buffer.lines import read_objects
 from buffer.observation import apply_policy, draft
 from buffer.project import current_place
+from buffer.records import Draft, Foreign
 from buffer.save import save
-from buffer.wire import Json
 
 _STATUSES = ("buffered", "stored", "duplicate")
 
 
-def emit_lines(path: str, defaults: Json, *, as_json: bool) -> None:
+def emit_lines(path: str, defaults: Foreign, *, as_json: bool) -> None:
     home, here, agent = Home(), current_place(), caller.calling_agent()
     found_in: dict[str, list[str]] = {}
 
-    def checked(fields: Json) -> Json:
+    def checked(fields: Foreign) -> Draft:
         given = {name: value for name, value in fields.items() if value is not None}
         event, found = apply_policy(
             draft(defaults | given, home, source="jsonl", agent=agent, here=here)
@@ -38,7 +38,7 @@ def emit_lines(path: str, defaults: Json, *, as_json: bool) -> None:
         if found := found_in[event["id"]]:
             result["masked"] = found
     masked = policy.summary([name for found in found_in.values() for name in found])
-    statuses = [result["status"] for result in results]
+    statuses: list[str] = [result["status"] for result in results]
     counts = {status: statuses.count(status) for status in _STATUSES}
     if as_json:
         overall = next(status for status in _STATUSES if counts[status])

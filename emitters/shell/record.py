@@ -19,7 +19,7 @@ from buffer.save import save
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from buffer.wire import Json
+    from buffer.records import Foreign
 
 _FAILURE_FILE = "capture.failure"
 _HISTORY_SEPARATOR = "\x1f"
@@ -123,7 +123,7 @@ def command_in(
     started: float,
     ended: float,
     exclusions: capture.Exclusions,
-) -> Json:
+) -> Foreign:
     repository = find_repository(folder)
     return capture.command_fields(
         text,
@@ -136,7 +136,7 @@ def command_in(
     )
 
 
-def save_captured(home: Home, fields: Json, folder: str, *, source: str) -> None:
+def save_captured(home: Home, fields: Foreign, folder: str, *, source: str) -> None:
     agent = caller.calling_agent()
     typed = os.environ.get("ENGRAM_PROJECT", "").strip()
     event = draft(
