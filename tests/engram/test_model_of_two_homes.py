@@ -164,10 +164,12 @@ class Machine:
     def _check_text(self, write, version):
         text, word = version["text"], write.text.split()[1]
         redactions = self.acts("redact", on=word)
-        if text != self.texts.get(write, write.text):
+        if text not in (write.text, self.texts.get(write)):
             assert text == write.text.replace(word, MARKER), f"in {self.name}, {write} is {text!r}"
             entitled = filter(self.binds, redactions) if write in self.confirmed else redactions
             assert any(entitled), f"in {self.name}, {write} is masked after only {redactions}"
+        regained = text == write.text != self.texts.get(write, text)
+        assert version["trust"] == "confirmed" or not regained, f"{write} lost its mask"
         self.texts[write] = text
         rulings = [act for act in self.acts("confirm", "reject") if act.id == write.id]
         vouched = self.vouched.intersection([write, *rulings])

@@ -170,7 +170,7 @@ def test_replacing_a_stale_id_says_that_both_versions_stand(box):
     assert queue(box) == [("conflict", "port 3"), ("conflict", "port 2")]
 
 
-def test_trust_comes_back_only_by_a_persons_import_of_the_same_event(box, other_box):
+def test_trust_and_text_come_back_only_by_a_persons_import(box, other_box):
     (ratified,) = write(box, "alpha ratified")
     rule(box, "confirm", ratified)
     write(box, "alpha mine", person=True)

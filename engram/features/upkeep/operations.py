@@ -76,6 +76,8 @@ async def drain_all(service: Service, request: Drain) -> HomeStatus:
     await asyncio.shield(service.embedder.loader.request())
     await service.embedder.worker.finish()
     await service.indexer.settle()
+    for failed in (each for each in (*service.jobs.values(), service.eraser) if each.error):
+        await asyncio.shield(failed.request())  # its cause may be gone, as when a disk was full
     return await status(service, Status())
 
 
