@@ -67,10 +67,6 @@ class Fingerprint(TypedDict, total=False):
     reach: str  # only as published for writers
 
 
-class Published(Fingerprint):
-    reach: str  # whether it is masked in confirmed text too
-
-
 class Body(Content, Fingerprint, total=False):
     """Of any event. Which fields it has depends on its type, and erasing takes most away."""
 

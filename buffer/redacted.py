@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from buffer.home import Home
-    from buffer.records import Draft, DraftBody, Fingerprint, Foreign, Published
+    from buffer.records import Draft, Fingerprint, Foreign
 
 MARKER = marker("redacted")
 SIEVE_BITS = 18
@@ -43,7 +43,7 @@ def fingerprint(secret: str) -> Fingerprint:
     return {"length": len(raw), "salt": salt, "sieve": sieve, "digest": _digest(raw, salt)}
 
 
-def publish(home: Home, entries: list[Published]) -> bool:
+def publish(home: Home, entries: list[Fingerprint]) -> bool:
     """Whether the file had to be written. A home with no redaction has none."""
     if not entries:
         durable.remove(home.redactions)
@@ -57,11 +57,11 @@ def publish(home: Home, entries: list[Published]) -> bool:
     return True
 
 
-def published(home: Home, trust: str = EVIDENCE) -> list[Published]:
+def published(home: Home, trust: str = EVIDENCE) -> list[Fingerprint]:
     """The fingerprints that bear on text of this trust."""
 
-    def checked(fields: Foreign) -> list[Published]:
-        entries: list[Published] = fields["redactions"]
+    def checked(fields: Foreign) -> list[Fingerprint]:
+        entries: list[Fingerprint] = fields["redactions"]
         for each in entries:
             if not (
                 each["length"] > 0
