@@ -27,16 +27,13 @@ class Place(TypedDict, total=False):
     repo: str
 
 
-class Signature(TypedDict, total=False):
+class Content(TypedDict, total=False):
+    """What a draft and a version both have."""
+
     agent: str
     trust: Trust
     claimed: bool
     scripted: bool
-
-
-class Content(Signature, total=False):
-    """What a draft and a version both have."""
-
     text: str
     kind: str
     source: str
@@ -94,6 +91,9 @@ class Body(Content, Fingerprint, total=False):
     refs: list[str]
     name: str
     kept: bool
+
+
+Signature = Body  # with only the fields that say who acted
 
 
 class Envelope(TypedDict):

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from buffer.home import Home
-    from buffer.records import Draft, Fingerprint, Foreign
+    from buffer.records import Body, Draft, DraftBody, Fingerprint, Foreign
 
 MARKER = marker("redacted")
 SIEVE_BITS = 18
@@ -37,13 +37,13 @@ _DIGESTS_KEPT = 256
 _digests: dict[tuple[bytes, str], str] = {}
 
 
-def fingerprint(secret: str) -> Fingerprint:
+def fingerprint(secret: str) -> Body:
     salt, raw = os.urandom(16).hex(), secret.encode()
     _, sieve = next(_sieves(raw, len(raw), salt))
     return {"length": len(raw), "salt": salt, "sieve": sieve, "digest": _digest(raw, salt)}
 
 
-def publish(home: Home, entries: list[Fingerprint]) -> bool:
+def publish(home: Home, entries: Sequence[Fingerprint]) -> bool:
     """Whether the file had to be written. A home with no redaction has none."""
     if not entries:
         durable.remove(home.redactions)

@@ -9,10 +9,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    Json = Any
-else:
-    Json = dict
-
 
 class _ScannerSettings:
     strict = True

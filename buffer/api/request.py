@@ -30,12 +30,14 @@ class Field:
         *,
         between: tuple[int, int] | None = None,
         verbatim: bool = False,
+        may_be_empty: bool = False,
         checked_later: bool = False,
     ) -> None:
         self.default = default
         self.option = option
         self.between = between
         self.verbatim = verbatim
+        self.must_be_filled = default is REQUIRED and not may_be_empty
         self.checked_later = checked_later
 
 

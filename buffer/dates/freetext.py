@@ -15,7 +15,7 @@ from buffer.dates.schedule import schedule_in
 from buffer.errors import Refused
 from buffer.observation import DATED_KINDS, DELIBERATE_KINDS, checked_text, dates_of
 from buffer.policy.private import still_public
-from buffer.records import Data
+from buffer.records import Content, Data
 
 MOST_PIECES = 200
 MOST_CHARACTERS = 32_000
@@ -104,7 +104,7 @@ def outcome(
 ) -> Jots:
     """The answer to a dump: each memory with the result of saving it."""
     pairs = zip(memories, results, strict=True)
-    hits = [{"data": {}, **jot, **dates_of({**jot}), **saved} for jot, saved in pairs]
+    hits = [{"data": {}, **jot, **dates_of(cast("Content", jot)), **saved} for jot, saved in pairs]
     return {"hits": cast(list[Jotted], hits), "notices": remarks}
 
 

@@ -13,7 +13,7 @@ from buffer.observation import DATED_KINDS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from buffer.records import Body, Data
+    from buffer.records import Body, Data, Dates
 
 FIELDS = ("due", "every", "zone", "first")
 DONE_FIELDS = ("done", "done_by")
@@ -76,7 +76,7 @@ class Schedule:
         return zones.placed(wall, zones.named(self.zone) or self.first.tzinfo)
 
 
-def schedule_in(data: Data) -> Schedule | None:
+def schedule_in(data: Data | Dates) -> Schedule | None:
     """None if there is no date. An imported log may hold anything under these names."""
     if (due := _stored(data.get("due"))) is None:
         return None

@@ -10,6 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TypeVar
 
+    from buffer.api.reading import Answer
     from buffer.api.request import Remarks
     from buffer.home import Home
 

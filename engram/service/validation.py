@@ -92,7 +92,7 @@ def _rule(hint: Any, field: Field) -> tuple[Any, str | None]:
     if hint is bool:
         return StrictBool, "true or false"
     if hint is str:
-        filled = StringConstraints(min_length=int(field.default is REQUIRED) or None)
+        filled = StringConstraints(min_length=1 if field.must_be_filled else None)
         return Annotated[str if field.verbatim else _Text, filled], "a string"
     if get_origin(hint) is Sequence:
         most = pydantic.Field(max_length=MOST_HITS)

@@ -169,7 +169,7 @@ class Admission:
     def _result(self, version: Version, status: Literal["stored", "duplicate"]) -> Saved:
         project = self._projects.name_of(version.body.get("project"))
         result = Saved(id=version.id, status=status, project=project, trust=version.trust)
-        result.update(dates_of(version.body))
+        result = {**result, **dates_of(version.body)}
         if version.state == PROPOSED:
             result |= {"proposed": True, "note": PROPOSAL_NOTE}
         elif version.state in (FORGOTTEN, REJECTED):

@@ -71,7 +71,7 @@ def checked(event: Foreign | Event) -> Event:
     ):
         raise Refused("the feedback's vote or note is not a string")
     if event_type in VERSION_TYPES and "text" in body:
-        check_content(body)
+        check_content(event["body"])
         if "kind" not in body or not is_ref(body.get("project", "name:")):
             raise Refused("the event's kind or project is malformed")
     needed = ("redaction",) if event_type == REDACTION_PROPOSED else ()

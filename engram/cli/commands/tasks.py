@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Mapping, Sequence
 
 from buffer.api.agenda import Done, Jots, Ticked
 from buffer.cli.command import JSON, Args, Command, Option
@@ -17,7 +18,9 @@ def dump(args: Args) -> None:
     memories, remarks = memories_in(given_text(args.words), time.time())
     shared_fields = {"project": args.text("project"), "tags": args.texts("tag")}
     if args.has("dry_run"):
-        results = [{"id": None, "status": "not saved"} for _ in memories]
+        results: Sequence[Mapping[str, object]] = [
+            {"id": None, "status": "not saved"} for _ in memories
+        ]
     else:
         given = [fields | shared_fields for fields in memories]
         results = save_as_caller(given, source="dump", piped=args.words == ["-"])

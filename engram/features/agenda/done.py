@@ -108,6 +108,4 @@ def _new_version(
 
 def _answer(version_id: str, status: str, version: Version, data: Data) -> Ticked:
     answer = Ticked(id=version_id, status=status, text=version.body["text"])
-    if not finished(data):
-        answer.update(dates_of({"data": data}))
-    return answer
+    return answer if finished(data) else {**answer, **dates_of({"data": data})}

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import asyncio
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from buffer import clock
 from buffer.observation import apply_policy, draft
+from buffer.records import Body
 from engram.features.vault.mirror_file import MIRRORED_STATES, Edit
 from engram.store.lineage import CURRENT, PROPOSED, REPLACED, Lineage, Version, same_content
 
@@ -34,7 +35,7 @@ async def propose(
         body["key"] = f"{SOURCE}:{lineage.events[0]['body']['memory']}"
     else:
         for version in lineage.versions.values():
-            if same_content(version.body, target.body | body) and (
+            if same_content(version.body, target.body | cast("Body", body)) and (
                 version.state != REPLACED or masked  # such a file stays, and is read again
             ):
                 return version.id, masked

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from buffer.api.reading import Limited, Search
+from buffer.api.request import REQUIRED, field
 from engram.mcp import replies
 from engram.mcp.call import Call
 
@@ -8,7 +9,7 @@ READ_ONLY = True
 
 
 class Arguments(Limited):
-    query: str
+    query: str = field(REQUIRED, may_be_empty=True)
 
 
 def search(call: Call, given: Arguments) -> str:
