@@ -27,7 +27,8 @@ def with_notices(
         ("Not yet indexed: {}.", unindexed, "change"),
         ("Found by words but not yet by meaning: {}.", unembedded, "memory"),
     ]
-    notices = [*answer.get("notices", []), *notices]
+    own: Remarks = answer
+    notices = [*own.get("notices", []), *notices]
     notices += [sentence.format(plural(count, noun)) for sentence, count, noun in counts if count]
     answer["notices"] = notices
     answer["pending"] = {"spool": waiting["pending"], "index": unindexed, "embedding": unembedded}

@@ -63,7 +63,7 @@ def status(home: Home, counts: Counts, problems: list[Problem]) -> HomeStatus:
         "home": home.root,
         "problems": problems,
     }
-    return own | extras
+    return {**own, **extras}
 
 
 def status_from_files(home: Home, cause: str) -> HomeStatus:

@@ -143,7 +143,7 @@ async def forget_matching(service: Service, request: ForgetMatching) -> Changed:
     async with reaching_derived(service) as derived:
         hidden, shown = await _change(service, request, "forget", forgetting)
     note = f"{shown} are confirmed, so they stay until a person forgets them" if shown else ""
-    return Changed(status=FORGOTTEN, count=hidden, proposed=shown) | derived.aftermath(note)
+    return {**Changed(status=FORGOTTEN, count=hidden, proposed=shown), **derived.aftermath(note)}
 
 
 @operation(RestoreMatching)
@@ -151,7 +151,7 @@ async def restore_matching(service: Service, request: RestoreMatching) -> Change
     async with reaching_derived(service) as derived:
         hidden, shown = await _change(service, request, "restore", restoring)
     note = f"{hidden} were forgotten by a person, so only a person can restore them"
-    return Changed(status="restored", count=shown) | derived.aftermath(note if hidden else "")
+    return {**Changed(status="restored", count=shown), **derived.aftermath(note if hidden else "")}
 
 
 async def _change(

@@ -40,7 +40,7 @@ async def forget(service: Service, request: Forget) -> Hid:
         note = "the memory is confirmed, so it stays until a person forgets it"
         proposal = version.forget_proposals[0]["id"]
         return {"id": id_, "status": "proposed", "proposal": proposal, "note": note}
-    return Hid(id=id_, status="forgotten") | derived.aftermath()
+    return {**Hid(id=id_, status="forgotten"), **derived.aftermath()}
 
 
 def forgetting(lineage: Lineage, version: Version, caller: Caller) -> list[Event]:
@@ -70,7 +70,7 @@ async def restore(service: Service, request: Restore) -> Hid:
     note = (
         "it is still rejected; `engram confirm` brings it back" if version.state == REJECTED else ""
     )
-    return Hid(id=version.id, status="restored") | derived.aftermath(note)
+    return {**Hid(id=version.id, status="restored"), **derived.aftermath(note)}
 
 
 async def _forgotten_first(service: Service, target: Target) -> Target:

@@ -139,7 +139,7 @@ async def confirm(service: Service, request: Confirm) -> Ruled:
                 await appender.append([ruling])
             return {"id": version.id, "status": "confirmed", "replaced": rivals}
     if case.proposed == FORGET:
-        return Ruled(id=version.id, status=FORGOTTEN) | derived.aftermath()
+        return {**Ruled(id=version.id, status=FORGOTTEN), **derived.aftermath()}
     purge = Purging(service, request.caller)
     if case.proposed == PURGE:
         await purge.add([memory])
