@@ -60,10 +60,3 @@ def parse_duration(text: str) -> float:
         if 0 < duration <= 1000 * _SECONDS_IN["y"]:
             return duration
     raise Refused(f"{text!r} is not a duration; write it like 90s, 30m, 2h, 7d, 2w, 6mo or 1y")
-
-
-def parse_time(value: object, *, end_of_day: bool = False) -> str:
-    """The stamp of a time as people write it. Without a zone it is local time."""
-    from buffer.dates.moments import moment_of
-
-    return stamp(moment_of(value, end_of_day))

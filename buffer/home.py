@@ -32,6 +32,7 @@ class Home:
         self.stopped = self.path("stopped")
         self.purged_keys = self.path("purged-keys")
         self.redactions = self.path("redactions.json")
+        self.snapshot = self.path("snapshot.json")
 
     def path(self, *parts: str) -> str:
         return os.path.join(self.root, *parts)

@@ -6,8 +6,10 @@ import time
 
 from buffer import clock, wire
 from buffer.caller import CONFIRMED, EVIDENCE, UNKNOWN
+from buffer.dates import parse_time
 from buffer.errors import Refused
 from buffer.events import check_envelope, check_stamp, id_prefix, new_event
+from buffer.kinds import DATED_KINDS, KINDS, parse_kind
 from buffer.project import check_place, typed_place
 from buffer.typed import cast
 
@@ -15,11 +17,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from buffer.home import Home
     from buffer.records import Content, Data, Dates, Draft, DraftBody, Foreign, Place, Trust
-
-DATED_KINDS = ("task", "appointment")
-DELIBERATE_KINDS = ("note", "decision", "fact", "procedure", "preference", *DATED_KINDS)
-CAPTURED_KINDS = ("command", "edit", "commit", "exchange", "document")
-KINDS = DELIBERATE_KINDS + CAPTURED_KINDS
 
 MAX_TEXT_BYTES = 256 * 1024
 MAX_DATA_BYTES = 64 * 1024
@@ -61,7 +58,7 @@ def draft(
         "project": typed and typed_place(typed),
         "here": not typed and here,
         "tags": _tags(given.get("tags", [])),
-        "at": given.get("at", "") != "" and clock.parse_time(given["at"]),
+        "at": given.get("at", "") != "" and parse_time(given["at"]),
         "expires": given.get("ttl", "") != ""
         and clock.stamp(time.time() + clock.parse_duration(str(given["ttl"]))),
         "replaces": (target := given.get("replaces")) and id_prefix(target),
@@ -133,13 +130,6 @@ def check_content(body: Content) -> None:
     for name in ("at", "expires"):
         if name in body:
             check_stamp(body[name], name)
-
-
-def parse_kind(value: object) -> str:
-    kind = str(value).strip().lower()
-    if kind not in KINDS:
-        raise Refused(f"unknown kind {str(value)[:60]!r}; the kinds are {', '.join(KINDS)}")
-    return kind
 
 
 def utf8_size(text: str, name: str) -> int:

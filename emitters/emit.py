@@ -10,7 +10,8 @@ from buffer.cli.command import JSON, Args, Command, Option, run_program
 from buffer.cli.terminal import one_line, print_json, warn
 from buffer.errors import Refused, UsageError
 from buffer.home import Home
-from buffer.observation import KINDS, MAX_TEXT_BYTES, dates_of, draft
+from buffer.kinds import KINDS
+from buffer.observation import MAX_TEXT_BYTES, dates_of, draft
 from buffer.project import current_place, find_repository
 from buffer.save import save
 

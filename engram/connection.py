@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 
-from buffer import client, clock, launch
+from buffer import client, launch
+from buffer.dates import parse_time
 from buffer.errors import Unavailable
 from buffer.project import typed_place
 
@@ -42,7 +43,7 @@ def as_meant_here(request: P) -> P:
     """
     given = {name: value for name, value in request.params.items() if value}
     absolute: dict[str, str] = {
-        name: clock.parse_time(given[name], end_of_day=name != "since")
+        name: parse_time(given[name], end_of_day=name != "since")
         for name in ("since", "until", "as_of")
         if name in given and "zone" not in request.fields
     }

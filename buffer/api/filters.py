@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from buffer.api.request import Placed, field
 from buffer.cli.command import Option
-from buffer.observation import KINDS
+from buffer.kinds import KINDS
 from buffer.records import Data
 
 TYPE_CHECKING = False

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from buffer.cli.command import Command
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from buffer.cli.command import Command
 
 
 def help_text(name: str, command: Command) -> str:

@@ -9,7 +9,7 @@ from datetime import date, datetime, time, timedelta, tzinfo
 
 from buffer.dates import zones
 from buffer.errors import Refused
-from buffer.observation import DATED_KINDS
+from buffer.kinds import DATED_KINDS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

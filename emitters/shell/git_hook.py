@@ -8,7 +8,7 @@ import time
 from buffer import capture, durable, git
 from buffer.errors import Refused
 from buffer.home import Home
-from emitters.shell.record import save_captured
+from emitters.shell.saving import save_captured
 from emitters.shell.scripts import quoted_emit
 
 _MARK = b"# added by `engram git-hook install`"

@@ -10,12 +10,12 @@ import os
 import sys
 import time
 
-from buffer import caller, capture, durable
+from buffer import capture, durable
 from buffer.errors import EngramError, Refused
 from buffer.home import Home
-from buffer.observation import MAX_TEXT_BYTES, draft
-from buffer.project import find_repository, place_of, typed_place
-from buffer.save import save
+from buffer.observation import MAX_TEXT_BYTES
+from buffer.project import find_repository
+from emitters.shell.saving import save_captured
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -134,20 +134,3 @@ def command_in(
         cwd=capture.readable(os.path.realpath(folder)),
         branch=capture.readable(repository.branch() or "") or None if repository else None,
     )
-
-
-def save_captured(home: Home, fields: Foreign, folder: str, *, source: str) -> None:
-    agent = caller.calling_agent()
-    typed = os.environ.get("ENGRAM_PROJECT", "").strip()
-    event = draft(
-        fields | {"thread": caller.calling_thread(agent)},
-        home,
-        source=source,
-        agent=agent or caller.PERSON,
-        here=typed_place(typed) if typed else place_of(folder),
-        global_key="key" in fields,
-    )
-    repository = find_repository(folder)
-    if repository and (branch := repository.branch()):
-        event["body"]["branch"] = capture.readable(branch)
-    save(home, [event])

@@ -12,7 +12,8 @@ from buffer.errors import EngramError, Refused
 from buffer.home import Home
 from emitters.shell.child import CannotRun, Child, exit_like, shell_code
 from emitters.shell.output import Tee
-from emitters.shell.record import command_in, save_captured, working_folder
+from emitters.shell.record import command_in, working_folder
+from emitters.shell.saving import save_captured
 
 
 def run_and_record(home: Home, argv: Sequence[str]) -> int:

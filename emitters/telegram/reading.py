@@ -9,7 +9,7 @@ from buffer.api.reading import Recent, Search
 from buffer.api.request import Remarks
 from buffer.api.upkeep import Status
 from buffer.errors import EngramError, Refused
-from buffer.observation import DELIBERATE_KINDS
+from buffer.kinds import DELIBERATE_KINDS
 from emitters.telegram import replies, settings
 from emitters.telegram.replies import Reply
 from emitters.telegram.turn import Turn

@@ -8,14 +8,14 @@ from itertools import count
 
 from telegram import Message
 
-from buffer import policy
+from buffer import jots, policy
 from buffer.api.erasing import Forget
 from buffer.caller import CONFIRMED, EVIDENCE, PERSON
 from buffer.cli.terminal import one_line
-from buffer.dates import freetext, zones
-from buffer.dates.freetext import Jot
+from buffer.dates import zones
 from buffer.errors import EngramError, Refused
 from buffer.events import key_id
+from buffer.jots import Jot
 from buffer.observation import MAX_TAGS, apply_policy, dates_of, draft
 from buffer.records import Draft, Saved
 from buffer.save import save
@@ -66,9 +66,7 @@ def decide(turn: Turn, message: Message, argument: str) -> list[Reply]:
 def tasks(turn: Turn, message: Message, argument: str) -> list[Reply]:
     """Dates count from when the message was written, however late it arrives."""
     text, written = settings.without_token(argument, turn.token), message.date.timestamp()
-    pieces, remarks = freetext.memories_in(
-        text, written, zone=zones.local_name(), default_kind="task"
-    )
+    pieces, remarks = jots.memories_in(text, written, zone=zones.local_name(), default_kind="task")
     receipt = _receipt(turn, message)
     drafts = {n: _draft(turn, message, receipt, each, n) for n, each in enumerate(pieces)}
     changed = {

@@ -19,7 +19,7 @@ from telegram import (
 from telegram.error import TelegramError
 
 from buffer.cli.terminal import one_line, printable
-from buffer.observation import DELIBERATE_KINDS
+from buffer.kinds import DELIBERATE_KINDS
 from buffer.phrases import local_time
 from buffer.records import Memory
 

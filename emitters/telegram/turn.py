@@ -13,7 +13,7 @@ from buffer.api.reading import Recent, Show
 from buffer.api.request import MOST_HITS, Request
 from buffer.errors import EngramError, Forbidden, NotFound, Refused
 from buffer.home import Home
-from buffer.observation import DELIBERATE_KINDS
+from buffer.kinds import DELIBERATE_KINDS
 from buffer.records import Memory
 from emitters.telegram import incoming, replies
 from emitters.telegram.api import log

@@ -6,7 +6,7 @@ import os
 import sys
 
 from buffer.cli.terminal import one_line, printable
-from buffer.observation import DATED_KINDS
+from buffer.kinds import DATED_KINDS
 from buffer.phrases import local_time, plain
 
 TYPE_CHECKING = False

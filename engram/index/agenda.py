@@ -5,7 +5,7 @@ from __future__ import annotations
 from datetime import UTC
 
 from buffer.dates.schedule import finished, schedule_in
-from buffer.observation import DATED_KINDS
+from buffer.kinds import DATED_KINDS
 from engram.index.schema import NEVER
 from engram.store.lineage import CURRENT
 

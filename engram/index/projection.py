@@ -10,7 +10,7 @@ import orjson
 
 from buffer import clock
 from buffer.errors import Unavailable
-from buffer.observation import DELIBERATE_KINDS
+from buffer.kinds import DELIBERATE_KINDS
 from buffer.records import Document, Event
 from engram.index import agenda, remains, schema, tallies, words
 from engram.index.memory import facets_of, memory_of

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from buffer.observation import DELIBERATE_KINDS
+from buffer.kinds import DELIBERATE_KINDS
 from engram.store import sqlite
 
 TYPE_CHECKING = False

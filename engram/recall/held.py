@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Collection
 
-from buffer.observation import DELIBERATE_KINDS
+from buffer.kinds import DELIBERATE_KINDS
 from buffer.records import State
 from engram.index.memory import data_facet
 from engram.index.schema import NEVER

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from buffer.observation import KINDS
+from buffer.kinds import KINDS
 from engram.store import sqlite
 
 TYPE_CHECKING = False

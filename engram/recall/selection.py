@@ -9,8 +9,9 @@ import time
 
 from buffer import clock
 from buffer.caller import CONFIRMED
+from buffer.dates import parse_time
 from buffer.errors import Refused
-from buffer.observation import DELIBERATE_KINDS, KINDS, parse_kind
+from buffer.kinds import DELIBERATE_KINDS, KINDS, parse_kind
 from buffer.project import check_place, typed_place
 from engram.index.memory import FAILED, data_facet, tag_facet
 
@@ -126,7 +127,7 @@ class Selection:
 
     def _set_times(self, filters: Filters) -> None:
         def moment(given: Time, *, end_of_day: bool) -> float:
-            return clock.seconds(clock.parse_time(given, end_of_day=end_of_day))
+            return clock.seconds(parse_time(given, end_of_day=end_of_day))
 
         if filters.as_of:
             then = moment(filters.as_of, end_of_day=True)

@@ -13,7 +13,7 @@ import numpy as np
 from buffer.api.filters import Filters
 from buffer.api.reading import Related
 from buffer.errors import Unavailable
-from buffer.observation import DELIBERATE_KINDS
+from buffer.kinds import DELIBERATE_KINDS
 from buffer.records import Memory
 from engram.recall.catalog import Rows
 from engram.recall.lookups import position_of

@@ -17,7 +17,7 @@ from buffer.api.request import Remarks, Request
 from buffer.config import Config
 from buffer.errors import Unavailable
 from buffer.home import Home
-from buffer.observation import DELIBERATE_KINDS
+from buffer.kinds import DELIBERATE_KINDS
 from buffer.phrases import plural
 from buffer.records import Memory
 from engram.service.worker import Lane

@@ -9,7 +9,6 @@ from buffer.errors import Refused
 from buffer.home import Home
 from buffer.project import find_repository
 from buffer.records import Foreign
-from engram.snapshot import cache_path
 from engram.snapshot.shapes import Facts, Snapshot
 
 LIFETIME_SECONDS = 60
@@ -31,7 +30,7 @@ def _read(home: Home, root: str | None) -> tuple[float, Facts] | None:
         return (cached["at"], cached["facts"]) if fresh else None
 
     try:
-        return state_file.read(cache_path(home), if_fresh, "it is made anew")
+        return state_file.read(home.snapshot, if_fresh, "it is made anew")
     except (OSError, Refused):  # it is only a cache
         return None
 
@@ -44,7 +43,7 @@ def _take(home: Home, root: str | None) -> tuple[float, Facts]:
     found = policy.scrub({"for": ascii(root), "facts": gather(home, root)})[0]
     try:
         if not home.holds_redacted([root, found]):
-            state_file.write(cache_path(home), {"at": at, **found})
+            state_file.write(home.snapshot, {"at": at, **found})
     except OSError:  # a full disk is just when a snapshot is wanted
         pass
     return at, home.without_redacted(found["facts"])

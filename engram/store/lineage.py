@@ -8,7 +8,7 @@ from typing import Final
 
 from buffer import clock
 from buffer.caller import CONFIRMED, EVIDENCE
-from buffer.observation import DELIBERATE_KINDS
+from buffer.kinds import DELIBERATE_KINDS
 from buffer.records import Body, Event, State, Trust
 from engram.store.authority import AGENT, PERSON, PROPOSAL, authority_of, confirmed_ids
 from engram.store.authority import RULING_TYPES as RULING_TYPES

@@ -11,7 +11,7 @@ from buffer.config import Config
 from buffer.errors import Refused
 from buffer.events import key_id
 from buffer.home import Home
-from buffer.observation import parse_kind
+from buffer.kinds import parse_kind
 from buffer.project import typed_place
 from buffer.records import Event
 from engram.store import log_format, rewrites, sqlite

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from buffer import clock
-from buffer.observation import DELIBERATE_KINDS
+from buffer.kinds import DELIBERATE_KINDS
 from engram.store.lineage import VERSION_TYPES
 from engram.store.log import Log, listed
 from engram.store.sqlite import IN_LIST

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from buffer.dates.freetext import memories_in
 from buffer.errors import Refused
+from buffer.jots import memories_in
 
 WEDNESDAY = datetime(2027, 3, 10, 9, tzinfo=UTC).timestamp()
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from buffer.dates import due_dates, freetext
+from buffer.dates import due_dates
 from buffer.dates import moments as dates
 from buffer.errors import Refused
 from engram.features.vault import mirror_file, note
@@ -41,7 +41,7 @@ READERS = {
     "due": (lambda text: due_dates.resolved({"due": text, "zone": "Europe/Berlin"}, NOW), DATE),
     "every": (lambda text: due_dates.resolved({"every": text}, NOW), DATE),
     "since": (lambda text: dates.moment_of(text, end_of_day=True), DATE),
-    "dump": (lambda text: freetext.memories_in(text, NOW), JOTTED),
+    "dump": (lambda text: jots.memories_in(text, NOW), JOTTED),
     "note": (read_note, YAML),
     "mirror": (read_mirror_file, YAML),
 }

@@ -13,7 +13,7 @@ from engram.cli import shared
 
 
 def dump(args: Args) -> None:
-    from buffer.dates.freetext import memories_in, outcome
+    from buffer.jots import memories_in, outcome
 
     memories, remarks = memories_in(given_text(args.words), time.time())
     shared_fields = {"project": args.text("project"), "tags": args.texts("tag")}

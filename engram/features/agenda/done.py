@@ -13,7 +13,8 @@ from buffer.dates import zones
 from buffer.dates.schedule import DONE, DONE_FIELDS, FIELDS, REOPEN, done_at, finished, schedule_in
 from buffer.errors import Refused
 from buffer.events import new_event
-from buffer.observation import DATED_KINDS, dates_of
+from buffer.kinds import DATED_KINDS
+from buffer.observation import dates_of
 from buffer.records import Data, Draft, DraftBody
 from engram.service.core import Service
 from engram.service.registry import operation

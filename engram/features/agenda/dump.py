@@ -15,7 +15,7 @@ from engram.service.storing import store
 
 @operation(Dump)
 async def dump(service: Service, request: Dump) -> Jots:
-    from buffer.dates.freetext import memories_in, outcome
+    from buffer.jots import memories_in, outcome
 
     zone = request.zone or None
     zones.named(zone)  # an unknown one is refused, not remarked on

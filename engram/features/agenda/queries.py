@@ -13,7 +13,7 @@ from buffer.dates import zones
 from buffer.dates.moments import moment_of
 from buffer.dates.schedule import Schedule, shifted, spoken
 from buffer.errors import Refused
-from buffer.observation import DELIBERATE_KINDS
+from buffer.kinds import DELIBERATE_KINDS
 from buffer.records import Memory
 from engram.features.agenda.text import agenda_text, brief_text
 from engram.recall import due

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from buffer import clock
 from buffer.api.audit import Audit, Recall, Recalls
 from buffer.api.request import Naming
+from buffer.dates import parse_time
 from buffer.phrases import local_time
 from buffer.project import is_ref
 from engram.index.schema import NEVER
@@ -44,9 +45,9 @@ async def expire_traces(service: Service) -> None:
 async def audit(service: Service, request: Audit) -> Recalls:
     since, until = kept_since(service.home, time.time()), NEVER
     if request.since:
-        since = max(since, clock.seconds(clock.parse_time(request.since)))
+        since = max(since, clock.seconds(parse_time(request.since)))
     if request.until:
-        until = clock.seconds(clock.parse_time(request.until, end_of_day=True))
+        until = clock.seconds(parse_time(request.until, end_of_day=True))
     versions: list[str] = []
     if request.memory:
         versions += (await target_of(service, Naming(id=request.memory))).lineage.versions

@@ -10,7 +10,7 @@ from buffer.api.filters import Filters
 from buffer.caller import CONFIRMED, EVIDENCE
 from buffer.dates import zones
 from buffer.errors import NotFound
-from buffer.observation import DELIBERATE_KINDS
+from buffer.kinds import DELIBERATE_KINDS
 from engram.recall.due import due_items
 from engram.recall.framing import Frame, Quotable
 from engram.recall.selection import Selection

@@ -10,7 +10,6 @@ from buffer.cycles import cycle_folder
 from buffer.redacted import found_in, published
 from engram.service import proved_time
 from engram.service.registry import Erasure, eraser, job
-from engram.snapshot import cache_path
 
 if TYPE_CHECKING:
     from engram.service.core import Service
@@ -29,7 +28,7 @@ async def erase(service: Service, erasure: Erasure) -> None:
 
     redactions = published(service.home)
     if redactions or erasure.projects:  # that costs only taking the snapshot again
-        durable.remove(cache_path(service.home))
+        durable.remove(service.home.snapshot)
 
     def holds_purged(value: str) -> bool:
         plain = value.replace("\r\n", "\n")

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from buffer import clock, durable
 from buffer.errors import EngramError, Refused
-from buffer.observation import DELIBERATE_KINDS
+from buffer.kinds import DELIBERATE_KINDS
 from buffer.phrases import plural
 from engram.features.vault import files, mirror_file
 from engram.features.vault.files import Listing, Stamp

@@ -8,7 +8,7 @@ from buffer.api.browsing import Complete, Timeline
 from buffer.api.filters import Filters, Scope
 from buffer.api.reading import Answer, Listing, Search
 from buffer.errors import Refused
-from buffer.observation import KINDS
+from buffer.kinds import KINDS
 from engram.connection import as_meant_here
 from engram.service.validation import flags_of
 from engram.web.page_request import GLANCE_HEADER, PAGE_REQUEST

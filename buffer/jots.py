@@ -13,7 +13,8 @@ from buffer.dates.due_dates import resolved
 from buffer.dates.mentions import dates_in, mentions, without_mentions
 from buffer.dates.schedule import schedule_in
 from buffer.errors import Refused
-from buffer.observation import DATED_KINDS, DELIBERATE_KINDS, checked_text, dates_of
+from buffer.kinds import DATED_KINDS, DELIBERATE_KINDS
+from buffer.observation import checked_text, dates_of
 from buffer.policy.private import still_public
 from buffer.records import Content, Data
 
