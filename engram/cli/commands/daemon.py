@@ -8,10 +8,11 @@ from buffer.api.upkeep import Ping
 from buffer.cli.command import JSON, Args, Command, Option
 from buffer.home import Home
 from engram.cli import shared
-from engram.daemon import process
 
 
 def serve(args: Args) -> None:
+    from engram.daemon import process
+
     home = Home()
     if args.has("replace"):
         if args.text("listen"):
@@ -57,6 +58,8 @@ START = Command(
 
 
 def stop(args: Args) -> None:
+    from engram.daemon import process
+
     status = "stopped" if process.stop(Home()) else "not running"
     shared.output(args, {"running": False, "status": status}, status)
 
