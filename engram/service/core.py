@@ -9,8 +9,6 @@ from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import TypeVar
 
-import orjson
-
 from buffer import spool
 from buffer.api.request import Remarks, Request
 from buffer.home import Home
@@ -24,7 +22,7 @@ from engram.service.indexer import Indexer
 from engram.service.registry import problem
 from engram.service.tracer import Tracer
 from engram.service.worker import Worker
-from engram.store import acknowledged, log_format
+from engram.store import acknowledged, erasures, log_format
 from engram.store.log import Log
 from engram.store.projects import Projects
 from engram.store.writer import Writer
@@ -63,8 +61,8 @@ class Service:
         checked = self.log_checker.request()
         if scrubbing.is_quick([self.home.log]):
             await checked
-        for _, alias in await self.log.rows(log_format.SELECT_ALIASES):
-            self.projects.apply(orjson.loads(alias))
+        for alias in await erasures.unerased_aliases(self.log):
+            self.projects.apply(alias)
         if not self.log.damage:
             await displacement.take_back(self.home, self.log, self.writer)
             self._whole = True

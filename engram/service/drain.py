@@ -5,8 +5,9 @@ from __future__ import annotations
 import asyncio
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from pathlib import Path
 
 import orjson
 
@@ -34,16 +35,32 @@ async def drain(home: Home, writer: Writer) -> None:
         await asyncio.to_thread(_retire, home, finished)
 
 
-def half_written(home: Home) -> list[str]:
+def _half_written(home: Home) -> list[str]:
     return [path for path in spool.files_in(home.spool) if path.endswith(durable.PARTIAL_SUFFIX)]
 
 
 def remove_abandoned(home: Home) -> None:
     """Files whose writers died before the rename. Those writes were never acknowledged."""
-    for path in half_written(home):
+    for path in _half_written(home):
         with suppress(FileNotFoundError):
             if time.time() - os.stat(path).st_mtime > _ABANDONED_AFTER_SECONDS:
                 os.unlink(path)
+
+
+def edit_leftovers(home: Home, edit: Callable[[bytes], bytes]) -> None:
+    """Of the files that were set aside, or abandoned half written."""
+    partial = _half_written(home)
+    for path in (*spool.files_in(home.rejected), *partial):
+        try:
+            content = Path(path).read_bytes()
+        except FileNotFoundError:
+            continue
+        if (edited := edit(content)) == content:
+            continue
+        if path in partial:
+            durable.remove(path)  # if its writer lives, the rename fails and it says so
+        else:
+            durable.write_file(path, edited)
 
 
 def _batches(home: Home) -> Iterator[tuple[list[Draft], list[Finished]]]:

@@ -8,11 +8,12 @@ from __future__ import annotations
 import asyncio
 import os
 import time
+from io import BytesIO
 from typing import TYPE_CHECKING
 
 import orjson
 
-from buffer import durable, spool
+from buffer import durable
 from buffer.errors import EngramError
 from buffer.home import Home
 from buffer.project import is_ref
@@ -22,7 +23,7 @@ from engram.index.projection import Projection
 from engram.recall import held
 from engram.recall.reader import Reader
 from engram.service import purged_projects, redacting
-from engram.service.drain import half_written
+from engram.service.drain import edit_leftovers
 from engram.service.purging import purge_derived
 from engram.service.registry import ERASERS, Erasure
 from engram.store import erasures, purged_keys
@@ -109,24 +110,15 @@ async def _clear_traces(
 
 
 def _clear_spool(home: Home, erasure: Erasure) -> None:
-    """Files that were set aside, or abandoned half written, lose the lines that hold the text."""
+    """Its leftovers lose the lines that hold the text."""
     signs = [each.encode() for each in erasure.ids]
     signs += [b'"' + orjson.dumps(text)[1:][:_RECOGNISABLE_BYTES] for text in erasure.texts]
     signs += [text.encode() for text in erasure.texts if len(text) >= _RECOGNISABLE_BYTES]
     parts = ({part: name} for name in erasure.projects for part in ("name", "ref"))
     places = [orjson.dumps(part)[1:-1] for part in parts]
-    partial = half_written(home)
-    for path in spool.rejected(home) + partial:
-        try:
-            with open(path, "rb") as file:
-                lines = file.readlines()
-        except FileNotFoundError:
-            continue
-        kept = [line for line in lines if not any(sign in line for sign in signs)]
-        kept = [line for line in kept if not any(place in line.lower() for place in places)]
-        if len(kept) == len(lines):
-            continue
-        if path in partial:
-            durable.remove(path)  # if its writer lives, the rename fails and it says so
-        else:
-            durable.write_file(path, kept)
+
+    def without_erased(content: bytes) -> bytes:
+        kept = (line for line in BytesIO(content) if not any(sign in line for sign in signs))
+        return b"".join(line for line in kept if not any(each in line.lower() for each in places))
+
+    edit_leftovers(home, without_erased)

@@ -10,13 +10,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from buffer import durable, spool
 from buffer.errors import Refused
 from buffer.events import new_event
 from buffer.home import Home
 from buffer.records import Event
 from buffer.redacted import masked
-from engram.service.drain import half_written
+from engram.service.drain import edit_leftovers
 from engram.service.erasure_proposals import rulings_on
 from engram.store import picking
 from engram.store.authority import confirmed_ids
@@ -56,18 +55,13 @@ async def mask_log(service: Service) -> set[str]:
 def mask_files(service: Service) -> set[str]:
     """Mask the spool's leftovers. Returns the secrets, for the erasers of other files."""
     home, redactions = service.home, service.log.redactions
-    partial = half_written(home)
-    for path in (*spool.files_in(home.rejected), *partial):
-        try:
-            content = Path(path).read_bytes().decode(errors="surrogateescape")
-        except FileNotFoundError:
-            continue
-        clean = redactions.text(content)
+
+    def mask(content: bytes) -> bytes:
+        clean = redactions.text(content.decode(errors="surrogateescape"))
         clean = masked(clean, [form for secret in [*redactions.met] for form in spellings(secret)])
-        if clean != content and path in partial:
-            durable.remove(path)  # if its writer lives, the rename fails and it says so
-        elif clean != content:
-            durable.write_file(path, clean.encode(errors="surrogateescape"))
+        return clean.encode(errors="surrogateescape")
+
+    edit_leftovers(home, mask)
     for file in Path(home.path("cycles")).rglob("*.jsonl"):  # the secret may stand nowhere else
         with suppress(FileNotFoundError):
             redactions.text(file.read_text(encoding="utf-8", errors="replace"))

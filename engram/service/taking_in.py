@@ -42,8 +42,7 @@ async def _refill(
     service: Service, appender: Appender, events: list[Event], *, vouched: bool
 ) -> None:
     log = service.log
-    doubtful = await picking.doubtful(log, [event["id"] for event in events])
-    if not doubtful:
+    if not (doubtful := await picking.doubtful(log, [event["id"] for event in events])):
         return
     by_memory = await log.events_of(rewrites.memories_of(doubtful))
     stored = [event for each in by_memory.values() for event in each]

@@ -13,7 +13,7 @@ from buffer.records import Memory
 from engram.index.memory import memory_of
 from engram.recall import held
 from engram.recall.reader import Reader
-from engram.store import picking
+from engram.store import picking, rewrites
 from engram.store.lineage import CURRENT, ERASED, FORGOTTEN, REPLACED, Lineage, Version, fold
 from engram.store.projects import Projects
 
@@ -57,7 +57,7 @@ def find_target(reader: Reader, naming: Naming, state: str = CURRENT) -> Target:
 
 
 def lineage_of(reader: Reader, memory: str) -> Lineage:
-    return fold(picking.read_memory(reader.log, memory))
+    return fold(rewrites.events_of(reader.log, [memory]))
 
 
 def shown(version: Version, projects: Projects) -> Memory:

@@ -21,8 +21,7 @@ from buffer.kinds import DELIBERATE_KINDS
 from buffer.phrases import plural
 from buffer.records import Memory
 from engram.service.worker import Lane
-from engram.store import incidents, log_format, picking, sqlite
-from engram.store.redaction import Redactions
+from engram.store import incidents, log_format, rewrites, sqlite
 from engram.store.traces import Trace, Traces
 
 if TYPE_CHECKING:
@@ -100,7 +99,7 @@ def trace_offline(home: Home, request: Request[object], answer: Remarks) -> None
     if trace := trace_of(request, answer):
         try:
             with closing(log_format.open_for_reading(home.log)) as log:
-                redactions = Redactions(picking.read_redactions(log))
+                redactions = rewrites.bearing_on(log, ()).redactions
             with closing(Traces(home.path(_FILE))) as traces:
                 traces.add([trace], redactions.text)
         except (OSError, ValueError, apsw.Error, Unavailable):

@@ -9,7 +9,6 @@ import apsw
 from buffer.records import Event
 from engram.store import lookup, sqlite
 from engram.store.log import Log, listed, read_events
-from engram.store.redaction import REDACTIONS
 from engram.store.regaining import DOUBTFUL
 from engram.store.sqlite import IN_LIST
 
@@ -55,14 +54,6 @@ def find(log: apsw.Connection, prefix: str) -> tuple[str, str]:
 
 def read_by_id(log: apsw.Connection, id_: str) -> list[Event]:
     return read_events(log, "id = ?", id_)
-
-
-def read_memory(log: apsw.Connection, memory: str) -> list[Event]:
-    return read_events(log, "memory = ?", memory)
-
-
-def read_redactions(log: apsw.Connection) -> list[Event]:
-    return read_events(log, REDACTIONS)
 
 
 def count_about_memories(log: apsw.Connection) -> int:
