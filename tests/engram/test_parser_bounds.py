@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
+from buffer import jots
 from buffer.dates import due_dates
 from buffer.dates import moments as dates
 from buffer.errors import Refused
