@@ -30,10 +30,10 @@ class Filters(Scope):
     """Several values mean any of them, but several tags mean all."""
 
     kind: Sequence[str] = field((), Option("--kind KIND...", "only this kind", KINDS))
-    agent: Sequence[str] = field((), Option("--agent NAME", "only what this agent wrote"))
+    agent: Sequence[str] = field((), Option("--agent NAME...", "only what this agent wrote"))
     tag: Sequence[str] = field((), Option("--tag TAG...", "only with this tag"))
-    source: Sequence[str] = field((), Option("--source NAME", "only what came through this source"))
-    thread: Sequence[str] = field((), Option("--thread ID", "only this conversation"))
+    source: Sequence[str] = field((), Option("--source NAME...", "only what came through this source"))
+    thread: Sequence[str] = field((), Option("--thread ID...", "only this conversation"))
     data: Data | None = field(None, Option("--data KEY=VALUE...", "only with this field"))
     since: Time = field("", Option("--since TIME", "from a date, or a time ago such as 3d"))
     until: Time = field("", Option("--until TIME", "up to and including a date"))
