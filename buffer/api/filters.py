@@ -32,7 +32,9 @@ class Filters(Scope):
     kind: Sequence[str] = field((), Option("--kind KIND...", "only this kind", KINDS))
     agent: Sequence[str] = field((), Option("--agent NAME...", "only what this agent wrote"))
     tag: Sequence[str] = field((), Option("--tag TAG...", "only with this tag"))
-    source: Sequence[str] = field((), Option("--source NAME...", "only what came through this source"))
+    source: Sequence[str] = field(
+        (), Option("--source NAME...", "only what came through this source")
+    )
     thread: Sequence[str] = field((), Option("--thread ID...", "only this conversation"))
     data: Data | None = field(None, Option("--data KEY=VALUE...", "only with this field"))
     since: Time = field("", Option("--since TIME", "from a date, or a time ago such as 3d"))

@@ -111,7 +111,7 @@ def test_filters_on_the_command_line_take_phrases(box):
 
 def test_the_usual_spellings_load_no_grammar(box):
     probe = (
-        "import sys; before = set(sys.modules); from buffer.clock import parse_time; "
+        "import sys; before = set(sys.modules); from buffer.dates import parse_time; "
         "[*map(parse_time, ['3d', '2 days ago', '2026-05-08', '2026-05-08T13:56:00Z'])]; "
         "print(sorted({'re', 'typing', 'buffer.dates.grammar'} & set(sys.modules) - before))"
     )
