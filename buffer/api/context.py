@@ -1,4 +1,4 @@
-"""What an agent is told without asking."""
+"""What an agent is told when a conversation starts."""
 
 from __future__ import annotations
 
@@ -34,12 +34,3 @@ class Context(Request[Framed]):
     cycle: str = ""
     live_cycle: bool = False
     seen: list[str] | None = None  # the ids that this conversation was told already
-
-
-class Reminders(Request[Framed]):
-    """The few memories worth adding to a prompt. It is no `query`, which would be traced."""
-
-    route, access = "reminders", READ
-
-    prompt: str
-    seen: list[str] | None = None

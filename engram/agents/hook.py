@@ -11,7 +11,8 @@ import sys
 import time
 
 from buffer import client, launch, wire
-from buffer.api.context import Context, Framed, Reminders
+from buffer.api.context import Context, Framed
+from buffer.api.reminders import Reminders
 from buffer.api.request import Caller
 from buffer.errors import Refused, Unavailable, UsageError
 from buffer.project import current_place, place_of

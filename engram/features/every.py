@@ -17,6 +17,7 @@ import engram.features.erasing.redact
 import engram.features.projects.operations
 import engram.features.projects.queries
 import engram.features.reading.queries
+import engram.features.reminders.queries
 import engram.features.review.feedback
 import engram.features.review.rulings
 import engram.features.scanning.capture

@@ -1,1 +1,1 @@
-"""What an agent is told without asking."""
+"""What an agent is told when a conversation starts."""

@@ -1,16 +1,15 @@
-"""The brief that an agent starts with, and reminders. The brief needs only SQL, so it is quick."""
+"""The brief that an agent starts with. It needs only SQL, so it is quick."""
 
 from __future__ import annotations
 
 import time
 
 from buffer import spool, wire
-from buffer.api.context import Context, Framed, Reminders
+from buffer.api.context import Context, Framed
 from buffer.api.filters import Filters
 from buffer.caller import CONFIRMED, EVIDENCE
 from buffer.dates import zones
 from buffer.errors import NotFound
-from buffer.kinds import DELIBERATE_KINDS
 from engram.recall.due import due_items
 from engram.recall.framing import Frame, Quotable
 from engram.recall.selection import Selection
@@ -116,20 +115,3 @@ def _hand_offs(reader: Reader, request: Context) -> dict[str, Sequence[Quotable]
             if not entry["replaced"]
         ]
     }
-
-
-_MOST = 3
-_TOKENS = 600
-_LONGEST_PROMPT = 2000
-_SHARE_OF_BEST_SCORE = 0.8  # the verdict vouches for the best hit, not for those far behind it
-
-
-@query(Reminders)
-def reminders(reader: Reader, request: Reminders) -> Framed:
-    filters = Selection(Filters(here=request.here, kind=DELIBERATE_KINDS), reader.projects)
-    found = reader.searcher.search(request.prompt[:_LONGEST_PROMPT], filters, _MOST)
-    hits = found.hits if found.verdict == "strong" else []
-    close = [hit for hit in hits if hit["score"] >= _SHARE_OF_BEST_SCORE * hits[0]["score"]]
-    frame = Frame(_TOKENS, filters.project, request.seen)
-    frame.fill({"Related to this prompt": close})
-    return frame.answer()

@@ -1,0 +1,1 @@
+"""What an agent is reminded of while it works."""
