@@ -139,6 +139,8 @@ class Memory(Document):
 
     trust: Trust
     state: State
+    outdated_by: NotRequired[list[str]]  # later memories that may have replaced it
+    conflicts_with: NotRequired[list[str]]  # the same, between evidence and what is confirmed
 
 
 class Dates(TypedDict, total=False):

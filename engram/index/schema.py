@@ -9,7 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     import apsw
 
-INDEX_VERSION = 2
+INDEX_VERSION = 3
 TOKENIZER = ("porter", "unicode61", "remove_diacritics", "2")
 NEVER = 1e18  # in place of NULL, so that times compare the same in SQL and in arrays
 TOTALS_KEY = "project, kind, agent, source, trust"
@@ -66,6 +66,31 @@ CREATE INDEX activity_emptied ON activity (count) WHERE count = 0;
 -- Open tasks and appointments, and when each stops being worth a look.
 CREATE TABLE agenda (seq INTEGER PRIMARY KEY, lapses REAL NOT NULL);
 CREATE INDEX agenda_lapses ON agenda (lapses);
+
+-- Current versions that a later memory could outdate. `code` is NULL until the version can be
+-- compared, and `bar` until it has been: see `engram.index.changes`.
+CREATE TABLE claims (
+    seq INTEGER PRIMARY KEY, memory TEXT NOT NULL, circle TEXT, bar INTEGER, code BLOB
+);
+CREATE INDEX claims_memory ON claims (memory);
+CREATE INDEX claims_waiting ON claims (code IS NULL, seq) WHERE bar IS NULL;
+-- The earlier claims that are nearest to each, and of those, the ones that it may replace.
+CREATE TABLE nearest (older INTEGER, newer INTEGER, PRIMARY KEY (older, newer)) WITHOUT ROWID;
+CREATE INDEX nearest_newer ON nearest (newer);
+CREATE TABLE changes (older INTEGER, newer INTEGER, PRIMARY KEY (older, newer)) WITHOUT ROWID;
+CREATE INDEX changes_newer ON changes (newer);
+-- What was settled: pairs of memories that both hold, and versions that gave way to a memory.
+CREATE TABLE both_hold (one TEXT, other TEXT, PRIMARY KEY (one, other)) WITHOUT ROWID;
+CREATE TABLE gave_way (seq INTEGER PRIMARY KEY, memory TEXT NOT NULL);
+CREATE VIEW open_changes AS
+SELECT older, newer, min(old.expires, new.expires) AS ends,
+    old.trust = 'confirmed' AND new.trust != 'confirmed' AS disputed
+FROM changes CROSS JOIN versions old ON old.seq = older CROSS JOIN versions new ON new.seq = newer
+WHERE NOT EXISTS (
+    SELECT 1 FROM claims a CROSS JOIN claims b CROSS JOIN both_hold
+    WHERE a.seq = older AND b.seq = newer
+    AND one = min(a.memory, b.memory) AND other = max(a.memory, b.memory)
+);
 
 CREATE TABLE documents (
     seq INTEGER PRIMARY KEY, id TEXT NOT NULL, document TEXT NOT NULL,

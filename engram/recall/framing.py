@@ -7,7 +7,7 @@ the frame, start a heading or pass for another item.
 from __future__ import annotations
 
 from buffer.caller import CONFIRMED
-from buffer.typed import TypedDict
+from buffer.typed import TypedDict, cast
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ _BRACKETS = "<\uff1c\ufe64"
 _ESCAPES = {'"': '\\"', "\\": "\\\\"}
 _LONGEST_TEXT = 400
 _LONGEST_REASON = 160
+_PARTNERS = {"outdated_by": "possibly outdated by", "conflicts_with": "may conflict with"}
 
 
 class Quotable(TypedDict):
@@ -64,10 +65,11 @@ class Frame:
         """Sections take turns, so that a long one cannot crowd out the rest."""
         for part in self._parts.values():
             part.update({title: [] for title in sections})
+        by_id = {each["id"]: each for memories in sections.values() for each in memories}
         for rank in range(max(map(len, sections.values()), default=0)):
             for title, memories in sections.items():
                 if rank < len(memories):
-                    self._add(title, memories[rank])
+                    self._add_with_partners(title, memories[rank], by_id)
 
     def answer(self) -> Framed:
         return {
@@ -93,6 +95,18 @@ class Frame:
         elif not self._memories:
             lines.append("Nothing is stored for this yet.")
         return "\n".join([*lines, _CLOSING])
+
+    def _add_with_partners(self, title: str, memory: Quotable, by_id: dict[str, Quotable]) -> None:
+        """An older memory is never given without the newer, so both fit or neither is added."""
+        told = self._seen.union(each["id"] for each in self._memories)
+        named = [id_ for name in _PARTNERS for id_ in _partners(memory, name) if id_ not in told]
+        group = [*(by_id[id_] for id_ in named if id_ in by_id), memory]
+        headings = (_CONFIRMED, _EVIDENCE, f"## {title}", f"## {title}")
+        if group[1:] and _size(*map(self._line, group), *headings) > self._room:
+            self._left_out += 1
+            return
+        for each in group:
+            self._add(title, each)
 
     def _add(self, title: str, memory: Quotable) -> None:
         claim = tuple(map(memory.get, ("text", "kind", "trust", "project", "when")))
@@ -121,7 +135,14 @@ class Frame:
             line += f" because {_quoted(str(why), min(_LONGEST_REASON, self._longest))}"
         if when := memory.get("when"):
             line += f" {'overdue since' if memory.get('overdue') else 'due'} {_label(str(when))}"
+        for name, words in _PARTNERS.items():
+            if ids := _partners(memory, name):
+                line += f" ({words} {', '.join(id_[:8] for id_ in ids)})"
         return line
+
+
+def _partners(memory: Quotable, name: str) -> list[str]:
+    return cast("list[str]", memory.get(name, []))
 
 
 def _quoted(text: str, room: int) -> str:

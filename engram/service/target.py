@@ -63,4 +63,4 @@ def lineage_of(reader: Reader, memory: str) -> Lineage:
 def shown(version: Version, projects: Projects) -> Memory:
     document = memory_of(version.event)
     document["project"] = projects.name_of(document["project"])
-    return {**document, "trust": version.trust, "state": version.state}
+    return Memory(**document, trust=version.trust, state=version.state)

@@ -12,6 +12,7 @@ from buffer.dates import zones
 from buffer.errors import NotFound
 from engram.recall.due import due_items
 from engram.recall.framing import Frame, Quotable
+from engram.recall.newer import with_newer
 from engram.recall.selection import Selection
 from engram.service.registry import query
 
@@ -66,15 +67,17 @@ def _sections(
         return [each for trust in trusts for each in newest(refs, [kind], ("trust", "in", [trust]))]
 
     learned = newest(None if own is None else [*own, ""], ["note", "fact", "procedure"])
+    learned.sort(key=lambda each: each["agent"] == request.caller.agent)
+    decisions = confirmed_first([*(own or ()), ""], "decision")
     captured = [
         newest(own, [kind], ("at", ">=", now - _LATELY))
         for kind in ("commit", "exchange", "edit", "command")
     ]
     return {
-        "Preferences": confirmed_first(None, "preference"),
-        "Standing decisions": confirmed_first([*(own or ()), ""], "decision"),
+        "Preferences": with_newer(reader, confirmed_first(None, "preference"), filters),
+        "Standing decisions": with_newer(reader, decisions, filters),
         "Due": due_items(reader, filters, zones.named(request.zone), now + _DUE_WITHIN),
-        "Learned lately": sorted(learned, key=lambda each: each["agent"] == request.caller.agent),
+        "Learned lately": with_newer(reader, learned, filters),
         "Done lately": _a_few_of_each(captured),
     }
 
