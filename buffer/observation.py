@@ -27,7 +27,18 @@ _LABELS = ("key", "agent", "source", "thread")
 _DATA_FIELDS = ("why", "rejected", "files", "due", "every", "zone")
 _FIELDS = ("text", "kind", "project", "tags", *_LABELS, "at", "ttl", "replaces", "data")
 # Present in what Engram prints, so that its output can be fed back, but never a caller's to set.
-_STAMPED_FIELDS = ("id", "memory", "trust", "state", "score", "count", "expires")
+_STAMPED_FIELDS = (
+    "id",
+    "memory",
+    "trust",
+    "state",
+    "score",
+    "count",
+    "expires",
+    "file_changes",
+    "failures",
+    "exits",
+)
 _WRITERS_OWN = ("at", "expires", "trust")  # checked forms, which cannot hold a secret
 _KNOWN_FIELDS = frozenset(_FIELDS + _DATA_FIELDS + _STAMPED_FIELDS)
 
@@ -41,10 +52,12 @@ def draft(
     here: Place | None = None,
     trust: Trust = EVIDENCE,
     global_key: bool = False,
+    cwd: str = "",
 ) -> Draft:
     """Check a caller's `fields`. The keyword arguments are what Engram's own writer knows.
 
-    A `global_key` comes from a source's own ids and names one memory in any project.
+    A `global_key` comes from a source's own ids and names one memory in any project. With the
+    writer's `cwd`, `files` are looked for from there.
     """
     given = {name.strip().lower(): value for name, value in fields.items() if value is not None}
     if unknown := given.keys() - _KNOWN_FIELDS:
@@ -52,6 +65,11 @@ def draft(
         raise Refused(f"unknown field {min(unknown)[:60]!r}; the fields are {known}")
     text, (kind, data) = checked_text(given.get("text")), _kind_and_data(given, home)
     typed = _label(given.get("project", ""), "project")
+    if cwd and data.get("files"):
+        from buffer.file_paths import anchored, located
+
+        _refuse_denied([located(str(each), cwd) for each in data["files"]], home)
+        data = anchored(data, cwd)
     labels = {name: _label(given[name], name) for name in _LABELS if name in given}
     optional = labels | {
         "kind": kind,

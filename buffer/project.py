@@ -77,6 +77,15 @@ def current_place() -> Place | None:
         return None
 
 
+def usable_cwd() -> str:
+    """Empty if it was deleted, or its name is not text."""
+    try:
+        folder = os.getcwd()
+    except FileNotFoundError:
+        return ""
+    return folder if folder.isprintable() else ""
+
+
 def is_path(typed: str) -> bool:
     return typed == "." or typed.startswith(("/", "./", "../", "~/"))
 

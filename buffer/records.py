@@ -141,6 +141,7 @@ class Memory(Document):
     state: State
     outdated_by: NotRequired[list[str]]  # later memories that may have replaced it
     conflicts_with: NotRequired[list[str]]  # the same, between evidence and what is confirmed
+    file_changes: NotRequired[dict[str, str]]  # by path: "is gone" or "has changed much"
 
 
 class Dates(TypedDict, total=False):

@@ -12,7 +12,7 @@ from buffer.errors import Refused, UsageError
 from buffer.home import Home
 from buffer.kinds import KINDS
 from buffer.observation import MAX_TEXT_BYTES, dates_of, draft
-from buffer.project import current_place, find_repository
+from buffer.project import current_place, find_repository, usable_cwd
 from buffer.save import save
 
 TYPE_CHECKING = False
@@ -60,6 +60,7 @@ def save_as_caller(memories: list[Foreign], *, source: str, piped: bool) -> list
             source=source,
             agent=agent,
             here=here,
+            cwd=usable_cwd(),
             trust=caller.CONFIRMED if person else caller.EVIDENCE,
         )
         in_repository = here and "ref" in here and not fields.get("project")

@@ -8,7 +8,7 @@ from buffer.errors import Refused
 from buffer.home import Home
 from buffer.lines import read_objects
 from buffer.observation import apply_policy, draft
-from buffer.project import current_place
+from buffer.project import current_place, usable_cwd
 from buffer.records import Draft, Foreign
 from buffer.save import save
 
@@ -22,7 +22,7 @@ def emit_lines(path: str, defaults: Foreign, *, as_json: bool) -> None:
     def checked(fields: Foreign) -> Draft:
         given = {name: value for name, value in fields.items() if value is not None}
         event, found = apply_policy(
-            draft(defaults | given, home, source="jsonl", agent=agent, here=here)
+            draft(defaults | given, home, source="jsonl", agent=agent, here=here, cwd=usable_cwd())
         )
         found_in[event["id"]] = found
         return event

@@ -30,7 +30,7 @@ from buffer.api.upkeep import Drain
 from buffer.errors import Refused
 from buffer.home import Home
 from buffer.observation import draft
-from buffer.project import current_place, typed_place
+from buffer.project import current_place, typed_place, usable_cwd
 from buffer.records import Foreign, Place, Saved
 from buffer.save import save
 from engram import connection
@@ -101,7 +101,14 @@ class Engram:
         """Save all of them or none."""
         here = self._here()
         drafts = [
-            draft(_plain(fields), self.home, source="python", agent=self._agent or None, here=here)
+            draft(
+                _plain(fields),
+                self.home,
+                source="python",
+                agent=self._agent or None,
+                here=here,
+                cwd=usable_cwd(),
+            )
             for fields in memories
         ]
         return save(self.home, drafts)

@@ -7,7 +7,7 @@ import os
 from buffer import client, launch
 from buffer.dates import parse_time
 from buffer.errors import Unavailable
-from buffer.project import typed_place
+from buffer.project import typed_place, usable_cwd
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ ask = launch.ask
 
 def read(home: Home, request: Request[Read], *, person: bool = False) -> Read:
     """Run a query. Where no daemon can answer it, the files do, and the answer says so."""
+    request = request.but(cwd=request.cwd or usable_cwd())
     try:
         return ask(home, request, person=person, timeout=_READ_TIMEOUT)
     except Unavailable as error:
@@ -36,10 +37,11 @@ def read(home: Home, request: Request[Read], *, person: bool = False) -> Read:
         return offline.answer(home, request, str(error), person=person)
 
 
-def as_meant_here(request: P) -> P:
+def as_meant_here(request: P, cwd: str | None = None) -> P:
     """With paths and times made absolute, since the daemon has its own folder and time zone.
 
-    A request that takes the caller's `zone` keeps its times as they were typed.
+    A request that takes the caller's `zone` keeps its times as they were typed. An empty `cwd`
+    leaves a relative `file` as it is, which means from the top of a repository.
     """
     given = {name: value for name, value in request.params.items() if value}
     absolute: dict[str, str] = {
@@ -53,6 +55,10 @@ def as_meant_here(request: P) -> P:
         from buffer.capture import readable
 
         absolute["folder"] = readable(os.path.realpath(os.path.expanduser(given["folder"])))
+    if "file" in given and (cwd := usable_cwd() if cwd is None else cwd):
+        from buffer.file_paths import located
+
+        absolute["file"] = located(given["file"], cwd)
     return request.but(**absolute)
 
 

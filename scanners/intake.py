@@ -242,6 +242,12 @@ class Intake:
             fields["ttl"] = self._exclusions.command_ttl
         event = draft(fields, self.home, source=source, here=self._place(item), global_key=True)
         event["body"]["data"] = data
+        repository = item.paths and item.cwd and "cwd" in data and find_repository(item.cwd)
+        if (
+            repository
+            and (below := os.path.relpath(os.path.realpath(data["cwd"]), repository.root)) != "."
+        ):
+            event["body"]["data"] = data | {"subfolder": below}  # its paths start from there
         return event
 
     def _exclusion(self, item: Item, unit: Unit) -> str | None:

@@ -45,3 +45,6 @@ class Filters(Scope):
     confirmed: bool = field(False, Option("--confirmed", "only what a person wrote or ratified"))
     failed: bool = field(False, Option("--failed", "only commands that failed"))
     folder: str = field("", Option("--folder PATH", "only commands that were run in this folder"))
+    file: str = field(
+        "", Option("--file PATH", "only what concerns this file, or those in a folder")
+    )

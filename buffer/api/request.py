@@ -122,6 +122,7 @@ class Request(Placed, Generic[A]):
     caller = Caller()  # the service sets it
 
     asker: str = ""  # the agent's name, since `agent` is a filter
+    cwd: str = ""  # the caller's working directory, which tells its checkout and branch
     glance: bool = False  # a person's look in passing, which leaves no trace
 
 

@@ -90,4 +90,6 @@ def _remarks(memory: Memory) -> str:
 
         if finished(memory["data"]):
             remarks += " (done)"
+    for path, change in memory.get("file_changes", {}).items():
+        remarks += one_line(f" ({path} {change})")
     return remarks + ("" if memory["state"] == "current" else f" ({memory['state']})")

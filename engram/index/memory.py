@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from buffer import clock, wire
+from engram.index.file_facets import file_facets
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from buffer.records import Document, Event
 
 FAILED = "failed"
+MET_FAILURE = "met failure"  # an exchange in which something failed
+CHECKPOINT = "checkpoint"
 _LONGEST_FACET = 1024
 
 
@@ -44,7 +47,16 @@ def facets_of(memory: Document) -> set[str]:
     }
     if str(memory["data"].get("exit", 0)) != "0":
         facets.add(FAILED)
+    if memory["kind"] == "exchange" and any(map(memory["data"].get, ("failures", "errors"))):
+        facets.add(MET_FAILURE)
+    if is_checkpoint(memory):
+        facets.add(CHECKPOINT)
+    facets |= file_facets(memory)
     return {facet for facet in facets if len(facet) <= _LONGEST_FACET}
+
+
+def is_checkpoint(memory: Document) -> bool:
+    return (memory["key"] or "").casefold().partition("/")[0] == CHECKPOINT
 
 
 def tag_facet(tag: str) -> str:

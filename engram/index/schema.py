@@ -98,7 +98,7 @@ CREATE TABLE documents (
 );
 CREATE INDEX documents_id ON documents (id);
 
--- 'tag:name', 'data:field=value' and 'failed', for filters.
+-- 'tag:name', 'data:field=value', 'file:path/', 'failed' and the like, for filters.
 CREATE TABLE facets (facet TEXT, seq INTEGER, PRIMARY KEY (facet, seq)) WITHOUT ROWID;
 
 CREATE VIRTUAL TABLE words USING fts5 (

@@ -23,7 +23,8 @@ _HUMP = re.compile(r"[A-Z](?:(?<=[a-z0-9].)|[A-Z][a-z]{2})")
 _SEPARATOR = re.compile(r"[_\-]|::")
 _LONGEST_IDENTIFIER = 80
 _UNSEARCHED_DATA = frozenset(
-    "cwd exit duration branch pointer derived_from distilled_by zone first done_by".split()
+    "cwd subfolder sketches exit duration branch pointer "
+    "derived_from distilled_by zone first done_by".split()
 )
 
 

@@ -13,7 +13,7 @@ MAX_REPLY_BYTES = 12_000
 _LONGEST_HIT = 700
 _SHORTEST_HIT = 160
 _ALWAYS = ("id", "at", "agent", "trust", "kind")
-_WHEN_SET = ("project", "key", "tags", "proposals", "relation")
+_WHEN_SET = ("project", "key", "tags", "proposals", "relation", "file_changes")
 
 
 def plain(answer: Mapping[str, object]) -> str:

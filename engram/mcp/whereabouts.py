@@ -12,8 +12,7 @@ from pydantic import ValidationError
 
 from buffer import caller
 from buffer.home import Home
-from buffer.project import current_place, place_of
-from buffer.records import Place
+from buffer.project import current_place, find_repository, place_of, usable_cwd
 from engram.mcp.clients import agent_of
 from engram.mcp.local import LocalCall
 from engram.mcp.server import Context
@@ -50,17 +49,16 @@ class Whereabouts:
                 self._roots = _folders(params.input_responses.get("roots"))
         client = ctx.session.client_params
         agent = (client and agent_of(client.client_info.name)) or caller.calling_agent() or "mcp"
-        return LocalCall(self._home, agent, self._place())
+        folder = self._folder()
+        here = place_of(folder) if folder and not os.getenv("ENGRAM_PROJECT") else current_place()
+        return LocalCall(self._home, agent, here, folder)
 
-    def _place(self) -> Place | None:
+    def _folder(self) -> str:
         """The working directory comes last: many agents start servers in the home folder."""
-        if not os.environ.get("ENGRAM_PROJECT"):
-            named = [os.environ.get(variable, "") for variable in _FOLDER_VARIABLES]
-            # An unexpanded ${workspaceFolder} is not absolute.
-            for folder in filter(os.path.isabs, [*(self._roots or ()), *named]):
-                if place := place_of(folder):
-                    return place
-        return current_place()
+        named = [os.environ.get(variable, "") for variable in _FOLDER_VARIABLES]
+        # An unexpanded ${workspaceFolder} is not absolute.
+        folders = filter(os.path.isabs, [*(self._roots or ()), *named])
+        return next(filter(find_repository, folders), usable_cwd())
 
 
 async def _request_roots(ctx: Context) -> list[str]:

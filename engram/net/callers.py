@@ -103,6 +103,8 @@ def _refuse_paths(params: Foreign) -> None:
         raise Refused("over the network, give the project's name and not a path")
     if params.get("here"):
         raise Refused("over the network, give the project's name as `project`, and no `here`")
+    if params.get("cwd") or str(params.get("file") or "").strip().startswith("/"):
+        raise Refused("over the network, give a `file` from its repository's top, and no `cwd`")
     data = params.get("data")
     if params.get("files") or (isinstance(data, dict) and data.get("files")):
         raise Refused("over the network, files cannot be named; mention them in the text")

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from buffer.kinds import DELIBERATE_KINDS
-from engram.recall.selection import Selection
+from engram.recall.selection import FACETS_UNDER, Selection
 from engram.store import sqlite
 
 TYPE_CHECKING = False
@@ -38,6 +38,7 @@ _NUMBERS = {
 }
 _DERIVED = {"deliberate": np.bool_, "previous": np.int32, "next": np.int32}
 _COMPARISONS = {">": operator.gt, ">=": operator.ge, "<=": operator.le}
+_FACETS = {"has": "facets WHERE facet = ?", "under": FACETS_UNDER}
 _PAGE = 20_000
 
 
@@ -122,9 +123,9 @@ class Catalog:
         for column, comparison, value in conditions:
             if comparison == "in":
                 passing &= self.is_in(column, value)
-            elif comparison == "has":
+            elif comparison in _FACETS:
                 having = np.zeros(self.size, np.bool_)
-                query = "SELECT group_concat(seq) FROM facets WHERE facet = ?"
+                query = f"SELECT group_concat(seq) FROM {_FACETS[comparison]}"
                 having[integers(sqlite.value(self._db, query, value))] = True
                 passing &= having
             else:

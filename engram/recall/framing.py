@@ -133,6 +133,9 @@ class Frame:
         line = f"- [{', '.join(map(_label, labels))}] {_quoted(memory['text'], self._longest)}"
         if why := memory["data"].get("why"):
             line += f" because {_quoted(str(why), min(_LONGEST_REASON, self._longest))}"
+        changes = memory.get("file_changes")
+        for path, change in changes.items() if isinstance(changes, dict) else ():
+            line += f" (since then {_quoted(path, _LONGEST_REASON)} {change})"
         if when := memory.get("when"):
             line += f" {'overdue since' if memory.get('overdue') else 'due'} {_label(str(when))}"
         for name, words in _PARTNERS.items():

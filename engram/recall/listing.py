@@ -47,7 +47,7 @@ def newest(db: apsw.Connection, filters: Selection, limit: int, before: Cursor =
     columns = {column for column, _, _ in scopes[0]}
     if "thread" in columns:
         found = [p for each in scopes for p in places("INDEXED BY versions_thread", limit, each)]
-    elif any(operator == "has" for _, operator, _ in shared):
+    elif any(operator in ("has", "under") for _, operator, _ in shared):
         found = [place for each in scopes for place in places("NOT INDEXED", limit, each)]
     elif columns.intersection(_SORT) and not filters.of_the_past:  # sorts hold no past versions
         found = [place for each in scopes for place in by_sorts(each)]

@@ -5,14 +5,16 @@ SQL (for listings) and the in-memory catalog (for search) both evaluate these.
 
 from __future__ import annotations
 
+import os
 import time
 
-from buffer import clock
+from buffer import clock, wire
 from buffer.caller import CONFIRMED
 from buffer.dates import parse_time
 from buffer.errors import Refused
 from buffer.kinds import DELIBERATE_KINDS, KINDS, parse_kind
-from buffer.project import check_place, typed_place
+from buffer.project import check_place, find_repository, place_of, typed_place
+from engram.index.file_facets import facets_for
 from engram.index.memory import FAILED, data_facet, tag_facet
 
 TYPE_CHECKING = False
@@ -24,7 +26,14 @@ if TYPE_CHECKING:
 
     Condition = tuple[str, str, Any]  # column, operator, value
 
+_LONGEST_PATH = 4096
+# Each of a list of beginnings ends in "/", and "0" is the character after that.
+FACETS_UNDER = (
+    "json_each(?) CROSS JOIN facets "
+    "ON facet >= value AND facet < substr(value, 1, length(value) - 1) || '0'"
+)
 _SQL = {
+    "under": f"seq IN (SELECT seq FROM {FACETS_UNDER})",
     ">": "+{column} > ?",
     ">=": "{column} >= ?",
     "<=": "{column} <= ?",
@@ -55,6 +64,12 @@ def any_of(clauses: list[tuple[str, list[Any]]]) -> tuple[str, list[Any]]:
     return f"({either})", [value for _, bindings in clauses for value in bindings]
 
 
+def from_the_top(path: str) -> str | None:
+    """An absolute path, as its repository knows it."""
+    repository = find_repository(path if os.path.isdir(path) else os.path.dirname(path))
+    return os.path.relpath(path, repository.root) if repository else None
+
+
 class Selection:
     """A version passes if it meets all `conditions`, and all of any one of `scopes`."""
 
@@ -66,6 +81,8 @@ class Selection:
         self.of_the_past = bool(filters.as_of)
         self.scopes: list[list[Condition]] = [[]]
         self.conditions: list[Condition] = [("expires", ">", time.time())]
+        if "\0" in filters.file or len(filters.file) > _LONGEST_PATH:
+            raise Refused(f"the file is no path: it has a NUL, or over {_LONGEST_PATH} characters")
         self._set_scope(filters, projects)
         self._set_times(filters)
         kinds = [parse_kind(kind) for kind in filters.kind if kind]
@@ -85,6 +102,9 @@ class Selection:
         if filters.folder:
             facets.append(data_facet("cwd", filters.folder))
         self.conditions += [("seq", "has", facet) for facet in facets]
+        if path := filters.file:
+            ways = (path, from_the_top(path)) if os.path.isabs(path) else (None, path)
+            self.conditions.append(("seq", "under", wire.dumps(facets_for(*ways))))
 
     def sql(self) -> list[tuple[str, list[Any]]]:
         """A WHERE clause and its bindings for each scope. Naming the kinds lets an index serve."""
@@ -108,6 +128,9 @@ class Selection:
             raise Refused("give a project or all projects, not both")
         # A folder says where, whichever project it belonged to at the time.
         place = typed_place(typed) if typed else None if filters.folder else filters.here
+        if os.path.isabs(path := filters.file) and not typed:
+            own = place_of(path if os.path.isdir(path) else os.path.dirname(path))
+            place = place if own and place and "name" in place else own  # $ENGRAM_PROJECT holds
         if everywhere or not place:
             return
         check_place(place)

@@ -20,7 +20,7 @@ def test_a_command_offers_every_filter_under_its_own_name(command):
 @pytest.fixture
 def filled(box):
     build = {"text": BUILD, "kind": "command", "project": "shop", "agent": "ci", "thread": "t1"}
-    data = {"exit": 2, "cwd": str(box.folder.resolve())}
+    data = {"exit": 2, "cwd": str(box.folder.resolve()), "files": ["src/a.c"]}
     box.save(
         build | {"tags": ["slow"], "at": "2024-05-01", "data": data},
         {"text": DOCS, "project": "blog", "at": "2024-06-01"},
@@ -43,6 +43,7 @@ def test_every_filter_narrows_both_ways(filled):
         "until": ("2024-05-01", {BUILD}),
         "as_of": ("2020-01-01", set()),
         "confirmed": (True, {RULE}),
+        "file": ("src/a.c", {BUILD}),
         "failed": (True, {BUILD}),
         "folder": (str(filled.folder), {BUILD}),
     }

@@ -19,7 +19,7 @@ def narrowing(box):
     """A value for each filter, and the one memory that it leaves."""
     box.start()
     labels = {"kind": "command", "agent": "codex", "source": "ci", "thread": "t1", "tags": ["db"]}
-    data = {"exit": 2, "cwd": str(box.folder), "host": "a=b"}
+    data = {"exit": 2, "cwd": str(box.folder), "host": "a=b", "files": ["src/a.c"]}
     old = {"text": "port old", "project": "shop", "at": "2024-03-01", "data": data, **labels}
     box.save(old)
     then = clock.now()
@@ -27,7 +27,7 @@ def narrowing(box):
     box.call("drain")
     to_old = {"project": "shop", "kind": "command", "agent": "codex", "tag": "db", "source": "ci"}
     to_old |= {"thread": "t1", "data": {"host": "a=b"}, "until": "2024-03-02", "as_of": then}
-    to_old |= {"failed": True, "folder": str(box.folder)}
+    to_old |= {"failed": True, "folder": str(box.folder), "file": "src/a.c"}
     to_new = {"since": "2024-04-01", "confirmed": True}
     cases = [(name, value, "port old") for name, value in to_old.items()]
     cases += [(name, value, "port new") for name, value in to_new.items()]

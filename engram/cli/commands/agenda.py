@@ -10,7 +10,7 @@ from buffer.cli.terminal import one_line
 from buffer.project import current_place
 from engram.cli import render, shared
 
-_NOT_FOR_THE_FUTURE = ("since", "until", "as_of", "source", "thread", "failed", "folder")
+_NOT_FOR_THE_FUTURE = ("since", "until", "as_of", "source", "thread", "failed", "folder", "file")
 _PIPED_CHARACTERS = 1000
 
 

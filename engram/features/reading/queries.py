@@ -28,6 +28,7 @@ from buffer.errors import NotFound, Refused
 from buffer.observation import utf8_size
 from buffer.records import Event
 from engram.index import tallies
+from engram.recall.file_changes import mark_changed_files
 from engram.recall.lookups import around
 from engram.recall.reader import Reader
 from engram.recall.selection import Selection
@@ -55,6 +56,7 @@ def search(reader: Reader, request: Search) -> Answer:
     if not request.query:
         return {"verdict": "none", "advice": "The query is empty; ask something.", "hits": []}
     found = reader.searcher.search(request.query, filters, request.limit, explain=request.explain)
+    mark_changed_files(found.hits, request, reader.projects)
     answer: Answer = {
         "verdict": found.verdict,
         "advice": _ADVICE[found.verdict],
@@ -73,7 +75,9 @@ def search(reader: Reader, request: Search) -> Answer:
 @query(Recent)
 def recent(reader: Reader, request: Recent) -> Listing:
     filters = Selection(request, reader.projects)
-    return {"hits": reader.newest(filters, request.limit), "notices": filters.notices}
+    hits = reader.newest(filters, request.limit)
+    mark_changed_files(hits, request, reader.projects)
+    return {"hits": hits, "notices": filters.notices}
 
 
 @query(Show)
@@ -85,6 +89,7 @@ def show(reader: Reader, request: Show) -> Shown:
     memory = cast(Shown, shown(version, reader.projects))
     if proposals := [each.id for each in target.lineage.in_state(PROPOSED) if each is not version]:
         memory["proposals"] = proposals
+    mark_changed_files([memory], request, reader.projects)
     if request.around:
         memory["before"], memory["after"] = around(reader, version.id)
     return memory

@@ -24,7 +24,7 @@ async def memories(request: web.Request) -> web.Response:
     values = {"kinds": KINDS, "filters": asking.typed(*Filters.fields), "more": _more_filters()}
     found: Answer | Listing
     try:
-        filters = as_meant_here(asking.parsed(Filters, besides=("q", "before"))).params
+        filters = as_meant_here(asking.parsed(Filters, besides=("q", "before")), cwd="").params
         if typed:
             if not typed[-1].isspace():
                 asked = (await asking.ask(Complete(text=typed)))["text"]

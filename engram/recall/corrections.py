@@ -1,0 +1,28 @@
+"""Where the person put an agent right, in an exchange."""
+
+from __future__ import annotations
+
+import re
+
+from buffer.exchange import turns
+
+_LONGEST_PLAIN = 600  # a longer request is a brief or a paste, whatever words it has
+_PUTS_RIGHT = re.compile(
+    r"(?:^|[.!?;,:]\s+|\n)(?:please |and |but |also )?"
+    r"(?:no[,.!]|nope\b|wrong\b|not (?:that|like|there)\b|stop\b|never\b(?! mind)|always\b"
+    r"|do(?:n['’]?t| not)\b(?! (?:know|worry|understand|remember))|that['’]?s (?:wrong|not)\b"
+    r"|i (?:said|told you)\b|we (?:never|always|do(?:n['’]?t| not))\b"
+    r"|you (?:should(?:n['’]?t| not)|must|forgot|broke)\b)"
+    r"|\binstead\b",
+    re.IGNORECASE,
+)
+
+
+def corrections_in(text: str) -> list[str]:
+    """What interrupted the agent, and short requests that are worded as a correction."""
+    said = ((who, text[start:end]) for who, start, end in turns(text) if who != "agent")
+    return [
+        words
+        for who, words in said
+        if who == "correcting" or (len(words) <= _LONGEST_PLAIN and _PUTS_RIGHT.search(words))
+    ]
