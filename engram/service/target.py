@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from buffer import clock
 from buffer.api.request import Naming
@@ -63,4 +63,4 @@ def lineage_of(reader: Reader, memory: str) -> Lineage:
 def shown(version: Version, projects: Projects) -> Memory:
     document = memory_of(version.event)
     document["project"] = projects.name_of(document["project"])
-    return Memory(**document, trust=version.trust, state=version.state)
+    return cast(Memory, {**document, "trust": version.trust, "state": version.state})
