@@ -5,6 +5,10 @@ from __future__ import annotations
 import time
 
 from buffer import clock, wire
+from buffer.caller import PERSON, UNKNOWN
+
+# Each interface that has a word for it, such as a flag, puts that in this sentence's place.
+WIDEN = "Ask for all projects to see them."
 
 # For each reason of review that is a proposal to take something away: what, and the word for yes.
 REMOVALS = {
@@ -17,6 +21,10 @@ REMOVALS = {
 def plural(count: int, noun: str) -> str:
     many = "memories" if noun == "memory" else f"{noun}s"
     return f"{count:,} {noun if count == 1 else many}"
+
+
+def author(agent: str) -> str:
+    return {PERSON: "you", UNKNOWN: "a script or agent"}.get(agent, agent)
 
 
 def plain(value: object, separator: str = ", ") -> str:

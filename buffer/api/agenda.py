@@ -1,4 +1,4 @@
-"""Tasks and appointments, jots, and the day's brief."""
+"""Tasks and appointments, jots, and the day's summary."""
 
 from __future__ import annotations
 

@@ -14,7 +14,7 @@ from buffer.errors import EngramError, UsageError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Container, Iterator, Sequence
+    from collections.abc import Callable, Collection, Container, Iterator, Sequence
     from typing import NoReturn
 
 
@@ -134,7 +134,7 @@ class Command:
                 args.add(option, value if inline else _next_value(option, remaining, by_flag))
             elif _looks_like_option(flag):
                 hint = "; put -- before text that starts with -" if expected else ""
-                raise UsageError(f"unknown option {flag}{hint}")
+                raise UsageError(f"unknown option {flag}{_meant(flag, by_flag)}{hint}")
             else:
                 words.append(word)
                 if self.passes_on and len(words) >= len(required):
@@ -143,8 +143,16 @@ class Command:
             raise UsageError(f"{required[len(words)].rstrip('.')} is missing")
         if len(words) > len(expected) and "..." not in self.arguments:
             choices = f"; choose one of: {', '.join(self.subcommands)}" if self.subcommands else ""
-            raise UsageError(f"unexpected argument {words[len(expected)]!r}{choices}")
+            extra = words[len(expected)]
+            hint = _meant(extra, self.subcommands) + choices
+            raise UsageError(f"unexpected argument {extra!r}{hint}")
         return args
+
+
+def _meant(typed: str, known: Collection[str]) -> str:
+    from buffer.cli.help import nearest
+
+    return f" (did you mean {close}?)" if (close := nearest(typed, known)) else ""
 
 
 def _looks_like_option(word: str) -> bool:

@@ -47,7 +47,7 @@ def brief(turn: Turn, message: Message, argument: str) -> list[Reply]:
     with settings.changing(turn.home) as changed:
         changed.brief_at = f"{match[1]:0>2}:{match[2]}" if match else None
     when = f"comes daily at {changed.brief_at}, {zones.local_name()} time" if match else "is off"
-    return turn.say(f"The brief {when}.")
+    return turn.say(f"The summary {when}.")
 
 
 def brief_request(since: str = "") -> Brief:

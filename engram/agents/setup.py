@@ -30,14 +30,16 @@ class Wired(TypedDict):
     diff: NotRequired[str]
 
 
-def install(home: Home, typed: Sequence[str], *, shell: bool, service: bool, mode: str) -> Wired:
-    """`mode` is write, dry-run or print."""
+def install(
+    home: Home, typed: Sequence[str] | None, *, shell: bool, service: bool, mode: str
+) -> Wired:
+    """`typed` is empty for all agents found, or None for none. `mode`: write, dry-run or print."""
     if mode == "write" and is_in_a_cache(command := engram_command()):
         raise Refused(
             f"agents would run {command}, which goes when that cache is cleaned; "
             "install Engram with `uv tool install` or `pipx install`, and run this again"
         )
-    agents = _named(typed) or list(filter(wiring.is_installed, AGENTS))
+    agents = [] if typed is None else _named(typed) or list(filter(wiring.is_installed, AGENTS))
     plan = Plan(home, removing=False, from_nothing=mode == "print")
     if agents:
         plan.add(HOME, wiring.texts_in_home(home))

@@ -1,4 +1,4 @@
-"""Every command, under its heading in `engram --help`.
+"""Every command, under its heading in `engram help all`.
 
 `reading.search` is `SEARCH` in `commands/reading.py`, and `tail` is `TAIL` in `commands/tail.py`.
 """
@@ -12,7 +12,7 @@ HEADINGS = {
     "Plan and organise": "agenda agenda.brief tasks.dump tasks.done project vault vault.promote "
     "distil",
     "Move and keep safe": "backup export import_.import sync",
-    "Run and check": "status status.stats doctor daemon.start daemon.stop daemon.serve "
+    "Run and check": "setup status status.stats doctor daemon.start daemon.stop daemon.serve "
     "drain drain.reindex completion",
 }
 # The module and the heading of each command.

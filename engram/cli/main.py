@@ -19,7 +19,7 @@ def load_command(name: str) -> Command:
 
 
 def dispatch(argv: list[str]) -> int:
-    if argv[:1] == ["help"]:
+    if argv[:1] in (["help"], ["--help"], ["-h"]):
         argv = [*argv[1:], "--help"]
     if argv[:1] == ["hook"]:
         return _never_failing(argv)
@@ -28,13 +28,30 @@ def dispatch(argv: list[str]) -> int:
     from engram.cli import overview
 
     if not argv:
-        print(overview.greeting())
-    elif argv[0] in ("-h", "--help"):
+        return _alone()
+    if argv[0] in ("-h", "--help"):
+        print(overview.everyday_commands())
+    elif argv == ["emit", "--help"]:
+        from emitters import emit
+
+        return emit.COMMAND.execute("emit", argv[1:])
+    elif argv[0] in ("all", "--all") and "--help" in argv:
         print(overview.all_commands({name: load_command(name) for name in COMMANDS}))
     elif argv[0] == "--version":
         print(__version__)
     else:
         raise UsageError(overview.unknown_command(argv[0]))
+    return 0
+
+
+def _alone() -> int:
+    from buffer import caller
+    from buffer.home import Home
+    from engram.cli import overview
+
+    if caller.is_person() and overview.is_empty(Home()):
+        return dispatch(["setup"])
+    print(overview.greeting())
     return 0
 
 

@@ -7,7 +7,8 @@ import sys
 
 from buffer.cli.terminal import one_line, printable
 from buffer.kinds import DATED_KINDS
-from buffer.phrases import local_time, plain
+from buffer.phrases import author, local_time, plain
+from engram.cli import details
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,23 +45,19 @@ def line(memory: Memory) -> str:
 
 
 def card(memory: Memory, most_lines: int | None = None) -> str:
-    labels = [memory["project"], memory.get("branch"), memory["agent"], local_time(memory["at"])]
+    at_terminal = sys.stdout.isatty()
+    who = f"by {author(memory['agent'])}" if at_terminal else memory["agent"]
+    labels = [memory["project"], memory.get("branch"), who, local_time(memory["at"])]
     heading = [
         styled(memory["id"][:8], "cyan"),
         styled(memory["kind"] + _remarks(memory), "bold"),
         trust(memory["trust"]),
         styled(one_line(" · ".join(filter(None, labels))), "dim"),
     ]
-    details = {name: memory.get(name) for name in ("key", "tags", "expires", "proposals")}
-    if most_lines is None:
-        details |= {"thread": memory["thread"], "source": memory["source"]}
-    details = {name: value for name, value in details.items() if value} | memory["data"]
-    if memory.get("expires"):
-        details["expires"] = local_time(memory["expires"])
-    if details.get("branch") == memory.get("branch"):  # the heading has it
-        details.pop("branch", None)
+    chosen = details.for_a_person if at_terminal else details.every_field
+    fields = chosen(memory, whole=most_lines is None)
     width = most_lines and 200
-    notes = [one_line(f"{name}: {plain(value)}", width) for name, value in details.items()]
+    notes = [one_line(f"{name}: {plain(value)}", width) for name, value in fields.items()]
     body = [*_body(memory["text"], most_lines), *(styled(note, "dim") for note in notes)]
     return "\n  ".join(["  ".join(heading), *body])
 

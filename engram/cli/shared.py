@@ -10,6 +10,7 @@ from buffer.cli.command import JSON, Args, Option
 from buffer.cli.terminal import print_json, printable, warn
 from buffer.errors import Refused, UsageError
 from buffer.home import Home
+from buffer.phrases import WIDEN
 from engram import connection
 
 TYPE_CHECKING = False
@@ -81,7 +82,11 @@ def output(args: Args, answer: A, text: str | Callable[[A], str], aside: str = "
     if shown := text(answer) if callable(text) else text:
         print(shown)
     for remark in filter(None, [*answer.get("notices", ()), answer.get("note"), aside]):
-        warn(remark)
+        warn(with_flags(remark))
+
+
+def with_flags(remark: str) -> str:
+    return remark.replace(WIDEN, "Add --all-projects to see them.")
 
 
 def outcome(answer: Outcome) -> str:

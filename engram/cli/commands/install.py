@@ -47,15 +47,21 @@ def _offer_scans() -> int:
 def _next_steps(args: Args, outcome: Wired) -> list[str]:
     if not outcome["agents"]:
         return [f"No agent's config folder was found. Name one of: {', '.join(AGENTS)}."]
+    shell = (
+        [] if args.has("shell") else ["To remember shell commands too: `engram install --shell`."]
+    )
+    return ["", *for_agents(outcome), *shell]
+
+
+def for_agents(outcome: Wired) -> list[str]:
+    """What is left to do before the agents can reach Engram."""
     changed = {s["target"] for s in outcome["steps"] if s["status"] in ("changed", "withdrawn")}
     lines = [row["note"] for name, row in AGENTS.items() if name in changed and "note" in row]
     if not shutil.which("emit"):
         lines.append("`emit` is not on your PATH, so agents can use only the MCP tools.")
     if changed:
         lines.append("Restart your agents. `engram doctor` checks that each can reach Engram.")
-    if not args.has("shell"):
-        lines.append("To remember shell commands too: `engram install --shell`.")
-    return ["", *lines]
+    return lines
 
 
 INSTALL = Command(
@@ -99,7 +105,13 @@ UNINSTALL = Command(
 def _report(args: Args, outcome: Wired, verb: str, closing: list[str]) -> int:
     if args.has("json"):
         print_json(outcome)
-        return 0 if outcome["ok"] else 1
+    else:
+        report(outcome, verb, closing)
+    return 0 if outcome["ok"] else 1
+
+
+def report(outcome: Wired, verb: str, closing: list[str]) -> bool:
+    """Whether all went well."""
     if "snippets" in outcome:
         lines = [f"==> {path} <==\n{text.strip()}\n" for path, text in outcome["snippets"].items()]
     elif "diff" in outcome:
@@ -112,7 +124,7 @@ def _report(args: Args, outcome: Wired, verb: str, closing: list[str]) -> int:
     )
     for line in [*dict.fromkeys(left), *outcome.get("left_denied", ()), *outcome["problems"]]:
         warn(line)
-    return 0 if outcome["ok"] else 1
+    return outcome["ok"]
 
 
 def _by_target(steps: list[Step], verb: str) -> list[str]:

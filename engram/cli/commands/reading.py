@@ -5,17 +5,23 @@ from __future__ import annotations
 import os
 import sys
 
-from buffer.api.reading import History, Past, Recent, Search, Show, Shown
+from buffer import caller
+from buffer.api.reading import Answer, History, Past, Recent, Search, Show, Shown
 from buffer.cli.command import JSON, Args, Command, Option
 from buffer.cli.terminal import one_line, print_json, printable, warn
 from buffer.errors import UsageError
 from buffer.home import Home
 from buffer.observation import utf8_size
-from buffer.phrases import local_time
+from buffer.phrases import author, local_time
 from buffer.project import current_place
 from engram.cli import render, shared
 
 _VERDICT_STYLES = {"strong": "green", "weak": "yellow", "none": "red"}
+_VERDICT_WORDS = {
+    "strong": "A good match.",
+    "weak": "Only loosely related. Other words may find more.",
+    "none": "Nothing stored answers this.",
+}
 _DOWNLOAD_PATIENCE = 5
 _NARROWING = [shared.LIMIT, *shared.FILTERS.values()]
 
@@ -38,9 +44,19 @@ def search(args: Args) -> None:
         print("\n\n".join(map(render.card, hits)) if explain else render.memories(hits))
     if sys.stdout.isatty():
         verdict = render.styled(answer["verdict"], _VERDICT_STYLES[answer["verdict"]])
-        print(("\n" if hits else "") + f"{verdict}: {printable(answer['advice'])}")
-    elif answer["verdict"] != "strong" or answer["notices"]:
-        warn(f"{answer['verdict']}: {answer['advice']}")
+        print(("\n" if hits else "") + f"{verdict}: {printable(_advice(answer))}")
+    else:
+        warn(f"{answer['verdict']}: {_advice(answer)}")
+
+
+def _advice(answer: Answer) -> str:
+    """The answer's own advice is written for a model."""
+    if caller.calling_agent():
+        return shared.with_flags(answer["advice"])
+    said = _VERDICT_WORDS[answer["verdict"]]
+    if answer["verdict"] == "none" and answer["hits"]:
+        said += " What is shown is only the nearest."
+    return shared.with_flags(" ".join([said, *answer["notices"]]))
 
 
 SEARCH = Command(
@@ -99,10 +115,11 @@ def _story(answer: Past) -> str:
         for each in answer["versions"]
     ]
     for change in answer["changes"]:
-        author = f" by {change['agent']} ({change['trust']})" if change["agent"] else ""
+        who = author(change["agent"] or "") if sys.stdout.isatty() else change["agent"]
+        by = f" by {who} ({change['trust']})" if change["agent"] else ""
         what = f"called {change['vote']}" if "vote" in change else change["type"]
         note = f": {change['note']}" if "note" in change else ""
-        text = one_line(f"{what}{author}, {local_time(change['time'])}{note}")
+        text = one_line(f"{what}{by}, {local_time(change['time'])}{note}")
         entries.append((change["time"], render.styled(text, "dim")))
     return "\n".join(text for _, text in sorted(entries))
 

@@ -14,6 +14,7 @@ from buffer.dates.moments import moment_of
 from buffer.dates.schedule import Schedule, shifted, spoken
 from buffer.errors import Refused
 from buffer.kinds import DELIBERATE_KINDS
+from buffer.phrases import WIDEN
 from buffer.records import Memory
 from engram.features.agenda.text import agenda_text, brief_text
 from engram.recall import due
@@ -36,7 +37,7 @@ def agenda(reader: Reader, request: Agenda) -> Items:
     if filters.refs is not None and not request.project:
         everywhere = Selection(request.but(all_projects=True), reader.projects)
         if others := len(due.open_entries(reader, everywhere, zone, *window)) - len(entries):
-            notices.append(f"Other projects have {others} more. Ask for all projects.")
+            notices.append(f"Other projects have {others} more. {WIDEN}")
     hits = due.items(reader, entries[: request.limit], zone)
     answer: Items = {"hits": hits, "more": len(entries) - len(hits), "notices": notices}
     if request.text:

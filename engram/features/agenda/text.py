@@ -1,10 +1,10 @@
-"""The agenda and the brief as plain text, for a terminal or a chat."""
+"""The agenda and the summary as plain text, for a terminal or a chat."""
 
 from __future__ import annotations
 
 from buffer.api.agenda import Item, Items, Lately, Work
 from buffer.cli.terminal import one_line
-from buffer.phrases import plural
+from buffer.phrases import author, plural
 from buffer.records import Memory
 
 _WIDTH = 160
@@ -45,7 +45,7 @@ def brief_text(brief: Lately) -> str:
 
 def said(memory: Memory, *remarks: str | None) -> str:
     """What no person wrote or ratified is marked as such."""
-    trust = f"evidence from {memory['agent']}" if memory["trust"] == "evidence" else None
+    trust = f"evidence from {author(memory['agent'])}" if memory["trust"] == "evidence" else None
     aside = one_line(", ".join(filter(None, [*remarks, trust])), _WIDTH)
     return one_line(memory["text"], _WIDTH) + (f"  ({aside})" if aside else "")
 
@@ -56,7 +56,7 @@ def _decision(memory: Memory) -> str:
 
 
 def _done(memory: Memory) -> str:
-    who = memory["data"].get("done_by", memory["agent"])
+    who = author(str(memory["data"].get("done_by", memory["agent"])))
     return f"{memory['id'][:8]}  {said(memory, f'done by {who}', memory['project'])}"
 
 
@@ -64,7 +64,7 @@ def _activity(entry: Work) -> str:
     counts = ", ".join(plural(n, kind) for kind, n in entry["kinds"].items())
     where = f" in {entry['project']}" if entry["project"] else ""
     latest = one_line(entry["latest"]["text"], _WIDTH // 2)
-    return one_line(f"{entry['agent']}{where}: {counts}; last: {latest}")
+    return one_line(f"{author(entry['agent'])}{where}: {counts}; last: {latest}")
 
 
 def _more(count: int) -> list[str]:

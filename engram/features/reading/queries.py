@@ -26,6 +26,7 @@ from buffer.api.reading import (
 )
 from buffer.errors import NotFound, Refused
 from buffer.observation import utf8_size
+from buffer.phrases import WIDEN
 from buffer.records import Event
 from engram.index import tallies
 from engram.recall.file_changes import mark_changed_files
@@ -66,9 +67,7 @@ def search(reader: Reader, request: Search) -> Answer:
     if found.elsewhere:
         names = ", ".join(name or "(no project)" for name in found.elsewhere)
         answer["elsewhere"] = found.elsewhere
-        answer["notices"].append(
-            f"Other projects have matches: {names}. Search all projects to see them."
-        )
+        answer["notices"].append(f"Other projects have matches: {names}. {WIDEN}")
     return answer
 
 
