@@ -10,7 +10,7 @@ from typing import NotRequired, TypedDict, cast
 from buffer import policy
 from buffer.api.agenda import Jots, Jotted
 from buffer.dates.due_dates import resolved
-from buffer.dates.mentions import dates_in, mentions, without_mentions
+from buffer.dates.mentions import dates_in, mentions, unread_time_in, without_mentions
 from buffer.dates.schedule import schedule_in
 from buffer.errors import Refused
 from buffer.kinds import DATED_KINDS, DELIBERATE_KINDS
@@ -35,9 +35,6 @@ def _words(pattern: str) -> re.Pattern[str]:
 
 
 _BULLET = _words(r"^\s*(?:[-*•]|\d\d?[.)])\s+")
-_SENTENCE_BREAK = re.compile(
-    r";\s+|(?<=[.!?])(?<!\b[A-Za-z]\.)(?<!\b(?:Dr|Mr|Ms|St|vs)\.)(?<!\bMrs\.)\s+(?=[A-Z])"
-)
 _CLAUSE_BREAK = _words(r",\s+(?:and then |then )?|(?<=[a-z]{2}),(?=[a-z]{2})")
 _AND = _words(r" (?:and then|and|then) ")
 _ENCLOSED = re.compile(r'\([^()]*\)|"[^"]*"|“[^“”]*”|`[^`]*`')
@@ -52,6 +49,23 @@ _ERRAND = _words(
     r"|return|review|rotate|schedule|send|sign|submit|take|text|update|upgrade|wash|water|write)"
     r"(?! (?:is|are|was|were|has|had|of|with|\w+[^e\W]ed)\b))\s"
 )
+_ABBREVIATIONS = (
+    "dr mr mrs ms prof st rd ave vs etc approx appt apt dept no nr tel incl min max ca inc ltd jr "
+    "mon tue tues wed thu thur thurs fri sat sun jan feb mar apr jun jul aug sep sept oct nov dec"
+).split()
+_NOT_ABBREVIATED = "".join(rf"(?<!\b{word}\.)" for word in ("[a-z]", *_ABBREVIATIONS))
+_NOT_A_TITLE = r"(?<!\b[a-z]\.)(?<!\b(?:dr|mr|ms|st|vs)\.)(?<!\bmrs\.)(?<!\bprof\.)"
+# Jots often have no capitals. After what may be an abbreviation, it takes one, or a new errand.
+_SENTENCE_BREAK = _words(
+    rf";\s+|(?<=[.!?])(?:{_NOT_ABBREVIATED}(?<!\.\.)\s+|{_NOT_A_TITLE}\s+(?=(?-i:[A-Z]))"
+    rf"|(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)(?<!dr\.)\s+(?={_ERRAND.pattern}))"
+)
+REMIND_ME = _words(
+    r"\W*(?:(?:hey|hi|ok|okay|also|and|please|pls|(?:can|could|will|would) you),? )*"
+    r"(?:remind (?:me|us)|(?:set |add )?(?:an? )?reminder(?=:| (?:to|for) )"
+    r"|don['’]?t let me forget)\b"
+)
+_REMIND_ME_TO = _words(rf"^{REMIND_ME.pattern}(?::| to| about| of| that) (?=\S)")
 _OCCASION = _words(
     r"\b(?:appointment|appt|birthday|checkup|class|concert|dentist|dinner|doctor|flight|haircut"
     r"|interview|lesson|lunch|meet|meeting|party|standup|vet|wedding)\b"
@@ -86,6 +100,7 @@ def memories_in(
                 fields = _typed(fields["text"], now, zone, default_kind)
             except Refused as reason:
                 remarks.append(f"No date was set for {fields['text'][:60]!r}: {reason}")
+            remarks += _doubts(fields)
             if fields["kind"] == "note" and prose_from is not None:
                 memories[-1]["text"] = line[prose_from:end]
                 continue
@@ -98,6 +113,18 @@ def memories_in(
     if not memories:
         raise Refused("nothing is left to store: all of the text is <private>")
     return [each | {"text": still_public(each["text"])} for each in memories], remarks
+
+
+def reminders_in(text: str, now: float, *, zone: str) -> tuple[list[Jot], list[str]]:
+    """As `memories_in`, for "remind me to …". It is one task, unless it has several dates."""
+    pieces, remarks = memories_in(text, now, zone=zone, default_kind="task")
+    dated = [each for each in pieces if "data" in each]
+    if len(pieces) > 1 and len(dated) < 2:
+        whole = Jot(text=still_public(policy.mask(checked_text(text))[0]), kind="task")
+        pieces = [(dated or pieces)[0] | whole]
+    return [
+        each | {"kind": "task", "text": _REMIND_ME_TO.sub("", each["text"])} for each in pieces
+    ], remarks
 
 
 def outcome(
@@ -130,6 +157,14 @@ def _typed(text: str, now: float, zone: str | None, default_kind: str) -> Jot:
     return Jot(text=text, kind=kind or ("appointment" if attended else "task"), data=data)
 
 
+def _doubts(jot: Jot) -> list[str]:
+    schedule = schedule_in(jot.get("data", {}))
+    if not (schedule and schedule.all_day and (loose := unread_time_in(jot["text"]))):
+        return []
+    hint = f"if {loose!r} is its time, write that like 14:30 or 2pm"
+    return [f"No time was set for {jot['text'][:60]!r}: {hint}"]
+
+
 def _is_remark(words: str) -> bool:
     """It tells of the past, asks, or states how things are, so a date in it is nothing to do."""
     plans = _OCCASION.search(words) or _DEADLINE.search(words)
@@ -143,7 +178,7 @@ def _pieces(line: str) -> Iterator[Span]:
         return
     whole = [each.span() for each in (*_ENCLOSED.finditer(line), *mentions(line))]
     protected = {position for start, end in whole for position in range(start, end)}
-    for sentence in _split(line, (0, len(line)), _SENTENCE_BREAK, protected):
+    for sentence in _sentences(line, protected):
         clauses = _split(line, sentence, _CLAUSE_BREAK, protected)
         if len(clauses) > _MOST_CLAUSES:
             yield sentence
@@ -152,6 +187,16 @@ def _pieces(line: str) -> Iterator[Span]:
             halves = _split(line, clause, _AND, protected)
             each_dated = all(_has_own_date(line[start:end]) for start, end in halves)
             yield from halves if each_dated else [clause]
+
+
+def _sentences(line: str, protected: set[int]) -> list[Span]:
+    """A date alone, as in "dentist. tomorrow 2pm", belongs to the sentence before it."""
+    sentences: list[Span] = []
+    for start, end in _split(line, (0, len(line)), _SENTENCE_BREAK, protected):
+        if sentences and mentions(text := line[start:end]) and _only_a_date(text):
+            start = sentences.pop()[0]
+        sentences.append((start, end))
+    return sentences
 
 
 def _split(line: str, span: Span, at: re.Pattern[str], protected: set[int]) -> list[Span]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from buffer.dates.disguises import holiday_in, loose_time_in, undisguised
 from buffer.dates.words import CLOCK, COUNT, DAY_OF_MONTH, MONTH, ORDINAL, PART_OF_DAY, WEEKDAY
 from buffer.errors import Refused
 
@@ -48,7 +49,7 @@ _REPEAT = (
 _MENTION = re.compile(
     rf"{_START}(?:(?P<repeat>{_REPEAT})|{_NOT_PAST}(?P<day>{_DAY})"
     rf"|(?P<span>{_SPAN_OF_TIME}{_ZONE})|(?P<time>{_TIME})"
-    rf"|(?P<hour_only>at \d\d?(?=\W*$| (?:on|with|in|o'clock|{_DAY})\b))){_END}",
+    rf"|(?P<hour_only>at \d\d?(?=\W*$| (?:on|with|in|to|about|o'clock|{_DAY})\b))){_END}",
     re.IGNORECASE,
 )
 # In a text whose mentions are each replaced by NUL: words that would change what those mean.
@@ -67,14 +68,21 @@ _PART = re.compile(
 
 
 def mentions(text: str) -> list[re.Match[str]]:
-    found = list(_MENTION.finditer(text))
+    found = list(_MENTION.finditer(undisguised(text)))
     # Alone, 16:10 may as well be a ratio or a verse.
     bare = [each for each in found if re.fullmatch(r"[\d:]+", each[0])]
     return [] if len(bare) == len(found) else found
 
 
 def without_mentions(text: str) -> str:
-    return _MENTION.sub(" ", text)
+    for each in reversed([*_MENTION.finditer(undisguised(text))]):
+        text = f"{text[: each.start()]} {text[each.end() :]}"
+    return text
+
+
+def unread_time_in(text: str) -> str:
+    """What may be its time of day, though `dates_in` did not take it for one."""
+    return loose_time_in(_MENTION.sub("\0", undisguised(text)))
 
 
 def dates_in(text: str) -> dict[str, str]:
@@ -86,7 +94,9 @@ def dates_in(text: str) -> dict[str, str]:
     for several in (days, times, repeats):
         if len(several) > 1:
             raise Refused(f"it mentions both {several[0]!r} and {several[1]!r}")
-    rest = _MENTION.sub("\0", text)
+    if not days and (holiday := holiday_in(text)):
+        raise Refused(f"the date of {holiday!r} is not known; write it like 9 Jan")
+    rest = _MENTION.sub("\0", undisguised(text))
     unread = (
         (found and _UNREAD.search(rest))
         or (repeats and _ENDS.search(rest))

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from buffer.errors import Refused
-from buffer.jots import memories_in
+from buffer.jots import memories_in, reminders_in
 
 WEDNESDAY = datetime(2027, 3, 10, 9, tzinfo=UTC).timestamp()
 
@@ -55,8 +55,25 @@ def summary(memory):
                 "and the tap drips": "note",
             },
         ),
+        (
+            "we decided to drop IE11. pay AWS bill on the 15th. fix flaky test.",
+            {
+                "we decided to drop IE11.": "decision",
+                "pay AWS bill on the 15th.": "task 03-15",
+                "fix flaky test.": "task",
+            },
+        ),
+        (
+            "we decided on plan B. call Ana at 2 p.m. buy tape etc. for the move! vet. fri 9am",
+            {
+                "we decided on plan B.": "decision",
+                "call Ana at 2 p.m.": "task 03-10T14:00",
+                "buy tape etc. for the move!": "task",
+                "vet. fri 9am": "appointment 03-12T09:00",
+            },
+        ),
     ],
-    ids=range(4),
+    ids=range(6),
 )
 def test_text_is_split_into_typed_memories(text, expected):
     memories, remarks = split(text)
@@ -102,6 +119,29 @@ def test_text_is_split_into_typed_memories(text, expected):
         ("flat on the 3rd floor", "note"),
         ("Zahnarzt Dienstag 14 Uhr, 明日は会議", "note"),
         ("tomorrow", "note"),
+        ("buy SAT practice book", "task"),
+        ("register for the SAT", "note"),
+        ("book SAT tutor tomorrow", "task 03-11"),
+        ("buy Sun cream", "task"),
+        ("Black Friday gift", "note"),
+        ("order black friday gift on Monday", "task 03-15"),
+        ("renew USA Today", "task"),
+        ("renew Chemistry Today", "task"),
+        ("renew USA Today today", "task 03-10"),
+        ("order Wednesday Addams costume", "task"),
+        ("get Tomorrow Never Dies on DVD", "task"),
+        ("review the Friday report", "task"),
+        ("Call Mum Today", "task 03-10"),
+        ("DENTIST SAT", "appointment 03-13"),
+        ("dentist SAT 2pm", "appointment 03-13T14:00"),
+        ("haircut Sat morning", "appointment 03-13"),
+        ("call Ana Friday about the lease", "task 03-12"),
+        ("dentist 14.30 tomorrow", "appointment 03-11T14:30"),
+        ("physio Friday 9.15", "appointment 03-12T09:15"),
+        ("train tomorrow at 18.07", "appointment 03-11T18:07"),
+        ("dentist tomorrow 14h30", "appointment 03-11T14:30"),
+        ("pay Sam $12.50 tomorrow", "task 03-11"),
+        ("dentist appt. tomorrow 2pm", "appointment 03-11T14:00"),
     ],
 )
 def test_one_thing_stays_whole(text, expected):
@@ -116,6 +156,8 @@ def test_one_thing_stays_whole(text, expected):
         ("dentist Tuesday at 3", "which 3 o'clock"),
         ("call Ana tomorrow 2pm EST", "not a date"),
         ("gym Monday and Thursday", "both 'Monday' and 'Thursday'"),
+        ("dentist tomorrow 3.30", "3:30am or 3:30pm"),
+        ("eggs by Good Friday", "not known"),
         ("taxes next week", "no single day"),
         ("send the invoice the Friday after next", "'after next'"),
         ("pay the card 3 days before April 1", "'days before'"),
@@ -131,6 +173,37 @@ def test_an_unclear_date_leaves_a_note_and_says_why(text, reason):
     memories, (remark,) = split(text)
     assert memories == [{"text": text, "kind": "note"}]
     assert reason in remark
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("pay Sam 12.50 tomorrow", "upgrade python 3.12 tomorrow", "dentist tomorrow 1430"),
+        *("dentist tomorrow 3ish", "dentist tomorrow 14h", "dentist tomorrow 3"),
+    ],
+)
+def test_a_number_that_may_be_the_time_is_pointed_out(text):
+    (memory,), (remark,) = split(text)
+    assert memory["data"]["due"] == "2027-03-11"
+    assert remark.startswith("No time was set")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "remind me to call the bank tomorrow 10am",
+            {"call the bank tomorrow 10am": "03-11T10:00"},
+        ),
+        ("Can you remind me about the vet at 14.30?", {"the vet at 14.30?": "03-10T14:30"}),
+        ("remind me to go at 2pm. take the key", {"go at 2pm. take the key": "03-10T14:00"}),
+        ("remind me in 5 min to stir", {"remind me in 5 min to stir": "03-10T09:05"}),
+        ("reminder: bins Friday, vet Monday", {"bins Friday": "03-12", "vet Monday": "03-15"}),
+    ],
+)
+def test_a_reminder_is_one_task_for_each_date(text, expected):
+    memories, _ = reminders_in(text, WEDNESDAY, zone="UTC")
+    assert {each["text"]: summary(each).removeprefix("task ") for each in memories} == expected
 
 
 def test_a_to_do_list_needs_no_verbs():
