@@ -28,6 +28,12 @@ class NotFound(Refused):
     http_status = 404
 
 
+class Conflict(Refused):
+    """What the caller was shown has changed since."""
+
+    http_status = 409
+
+
 class Unavailable(EngramError):
     """The daemon or the store cannot serve now. A write may go to the spool instead."""
 
@@ -35,7 +41,7 @@ class Unavailable(EngramError):
 
 
 def from_http(status: int, message: str) -> EngramError:
-    for kind in (Refused, Forbidden, NotFound, Unavailable):
+    for kind in (Refused, Forbidden, NotFound, Conflict, Unavailable):
         if kind.http_status == status:
             return kind(message)
     return EngramError(message)

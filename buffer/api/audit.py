@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from buffer.api.filters import Time
-from buffer.api.request import Remarks, Request, hits
+from buffer.api.request import Remarks, Request, field, hits
 from buffer.records import State, Trust
 from buffer.typed import TypedDict
 
@@ -16,6 +16,7 @@ class Surfaced(TypedDict):
 
 
 class Recall(TypedDict):
+    position: int
     time: str
     agent: str
     operation: str
@@ -30,7 +31,10 @@ class Recalls(Remarks):
 
 
 class Audit(Request[Recalls]):
-    """Recalls, newest first. `memory` covers every version of one; `agent` is who asked."""
+    """Recalls, newest first. `memory` covers every version of one; `agent` is who asked.
+
+    `before` and `after` take a recall's `position`, and give the recalls next to it.
+    """
 
     route = "audit"
 
@@ -38,4 +42,6 @@ class Audit(Request[Recalls]):
     agent: str = ""
     since: Time = ""
     until: Time = ""
+    before: int = field(0, between=(0, 2**62))
+    after: int = field(0, between=(0, 2**62))
     limit: int = hits(20)

@@ -3,21 +3,61 @@
 from __future__ import annotations
 
 from buffer.api.filters import Time
-from buffer.api.reading import Limited, Listing
-from buffer.api.request import READ, Remarks, Request, field
+from buffer.api.reading import Answer, Limited, Listing
+from buffer.api.request import READ, Naming, Remarks, Request, field
+from buffer.records import Memory
 from buffer.typed import TypedDict
 
 
 class Page(Listing):
     older: str | None
+    newer: str | None
 
 
 class Timeline(Limited, Request[Page]):
-    """The latest memories. `older` in the answer is what to give as `before` for the next page."""
+    """The latest memories. Give the answer's `older` as `before`, or its `newer` as `after`.
+
+    `forgotten` lists what was forgotten or rejected instead, for a person only.
+    """
 
     route, access = "timeline", READ
 
     before: str = ""
+    after: str = ""
+    forgotten: bool = False
+
+
+class SearchForgotten(Limited, Request[Answer]):
+    """A person's search of what was forgotten or rejected."""
+
+    route, by_meaning = "search-forgotten", True
+
+    query: str = ""
+
+
+class Thread(Remarks):
+    hits: list[Memory]
+    found: str
+    earlier: bool
+    later: bool
+
+
+class Conversation(Naming, Request[Thread]):
+    """A memory amid its thread, oldest first, and whether that goes on at either end."""
+
+    route = "conversation"
+
+
+class Repeated(Remarks):
+    count: int
+    projects: list[str | None]
+    through: int
+
+
+class Repeats(Naming, Request[Repeated]):
+    """The captures with the same text and state as this one. `through` is for a change to all."""
+
+    route = "repeats"
 
 
 class Completed(Remarks):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from buffer.api.filters import Filters
-from buffer.api.request import WRITE, Naming, Outcome, Request, field
+from buffer.api.request import WRITE, Naming, Outcome, Request, Ruling, field
 from buffer.records import Memory
 from buffer.typed import TypedDict
 
@@ -22,13 +22,13 @@ class Hid(Outcome):
     proposal: NotRequired[str]
 
 
-class Forget(Naming, Request[Hid]):
+class Forget(Ruling, Request[Hid]):
     """Hide a memory. For a confirmed one, an agent only proposes that."""
 
     route, access = "forget", WRITE
 
 
-class Restore(Naming, Request[Hid]):
+class Restore(Ruling, Request[Hid]):
     """Bring back what was forgotten."""
 
     route, access = "restore", WRITE
@@ -53,6 +53,7 @@ class Matching(Filters):
     """
 
     through: int | None = field(None, between=(0, 2**62))
+    repeats_of: str = ""  # the whole id of a capture: it, and those that a search shows with it
 
 
 class Preview(TypedDict, total=False):

@@ -90,6 +90,7 @@ class Change(TypedDict):
 
 class Past(Remarks):
     memory: str
+    seen: str
     versions: list[Written | Hidden]
     changes: list[Change]
 

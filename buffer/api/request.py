@@ -157,3 +157,9 @@ class Naming(Parameters):
 
     id: str = ""
     last: bool = False
+
+
+class Ruling(Naming):
+    """`seen`, from `history` or `review`, has the change refused if the memory has moved on."""
+
+    seen: str = ""

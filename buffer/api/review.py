@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from buffer.api.reading import Related
-from buffer.api.request import WRITE, Naming, Outcome, Remarks, Request, field, hits
-from buffer.records import Memory
+from buffer.api.request import WRITE, Outcome, Remarks, Request, Ruling, field, hits
+from buffer.records import Data, Memory
 from buffer.typed import TypedDict
 
 TYPE_CHECKING = False
@@ -25,7 +25,9 @@ class Vote(TypedDict):
 
 
 class Waiting(TypedDict):
-    id: str
+    id: str  # to rule on: of the version, or of the proposal to remove it
+    version: str
+    seen: str
     reason: str
     agent: str
     memory: Memory
@@ -38,11 +40,17 @@ class Waiting(TypedDict):
 
 class Queue(Remarks):
     total: int
+    skipped: list[str]  # those that are among the total
+    authors: list[str]  # of all that waits, whatever the filters
     items: list[Waiting]
 
 
 class Review(Request[Queue]):
-    """The queue of every project, unless `project`, `kind` or `agent` narrows it."""
+    """The queue of every project, unless `project`, `kind` or `agent` narrows it.
+
+    `agent` is who wrote a memory or proposed to remove it. An item whose `version` is in `skipped`
+    is passed over; unlike an `offset`, that holds while the queue changes.
+    """
 
     route = "review"
 
@@ -51,6 +59,7 @@ class Review(Request[Queue]):
     agent: Sequence[str] = ()
     limit: int = hits()
     offset: int = field(0, between=(0, 100_000))
+    skipped: list[str] | None = None
     similar: bool = True
 
 
@@ -63,13 +72,13 @@ class Ruled(Outcome):
     beyond_reach: NotRequired[list[str]]
 
 
-class Confirm(Naming, Request[Ruled]):
+class Confirm(Ruling, Request[Ruled]):
     """Ratify a version, which then replaces its rivals, or accept a proposal."""
 
     route = "confirm"
 
 
-class Reject(Naming, Request[Ruled]):
+class Reject(Ruling, Request[Ruled]):
     """Hide a version, which brings back what it replaced, or turn down a proposal."""
 
     route = "reject"
@@ -77,12 +86,17 @@ class Reject(Naming, Request[Ruled]):
     why: str = ""
 
 
-class Amend(Naming, Request[Ruled]):
-    """Put the person's own `text` in the place of a version and its rivals."""
+class Amend(Ruling, Request[Ruled]):
+    """Put the person's own `text` in the place of a version and its rivals.
+
+    `tags` replace its tags. `data` has the fields to change, and an empty one is removed.
+    """
 
     route = "amend"
 
     text: str = field("", verbatim=True)
+    tags: list[str] | None = None
+    data: Data | None = None
     why: str = ""
 
 
@@ -91,7 +105,7 @@ class Voted(Outcome):
     masked: NotRequired[list[str]]
 
 
-class Feedback(Naming, Request[Voted]):
+class Feedback(Ruling, Request[Voted]):
     """A vote nudges the rank, and `wrong` puts the memory before a person."""
 
     route, access = "feedback", WRITE

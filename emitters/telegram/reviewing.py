@@ -9,7 +9,7 @@ from telegram import CallbackQuery, Message
 from buffer.api.review import Amend, Confirm, Reject, Review, Run, Waiting
 from buffer.caller import PERSON
 from buffer.cli.terminal import one_line
-from buffer.errors import Refused
+from buffer.errors import Conflict, Refused
 from buffer.phrases import REMOVALS
 from emitters.telegram import incoming, replies, settings
 from emitters.telegram.replies import Reply
@@ -37,16 +37,20 @@ def review(turn: Turn, message: Message, argument: str) -> list[Reply]:
 
 
 def rule(turn: Turn, press: CallbackQuery, subject: str) -> list[Reply]:
-    """`subject` is the ruling, the item's id, and how many items were skipped."""
+    """`subject` is the ruling, the item's id, how many were skipped, and the state shown."""
     turn.require_owner(alone=True)
-    if not (match := re.fullmatch(r"(confirm|reject|overrule|edit|skip):(\w+):(\d+)", subject)):
+    match = re.fullmatch(r"(confirm|reject|overrule|edit|skip):(\w+):(\d+):(\w+)", subject)
+    if not match:
         raise Refused("that button no longer works")
-    ruling, item, skipped = match[1], match[2], int(match[3])
+    ruling, item, skipped, seen = match[1], match[2], int(match[3]), match[4]
     if ruling == "edit":
-        return [replies.toast(press), *turn.prompt(_NEW_TEXT.format(f"{item}:{skipped}"))]
+        return [replies.toast(press), *turn.prompt(_NEW_TEXT.format(f"{item}:{skipped}:{seen}"))]
     if ruling == "skip":
         return replies.rewrite(press, f"Skipped {item[:8]}.") + _next_item(turn, skipped + 1)
-    answer = turn.ask(Confirm(id=item) if ruling == "confirm" else Reject(id=item))
+    try:
+        answer = turn.ask((Confirm if ruling == "confirm" else Reject)(id=item, seen=seen))
+    except Conflict as conflict:
+        return replies.rewrite(press, f"{str(conflict).capitalize()}.") + _next_item(turn, skipped)
     settled = replies.rewrite(press, f"{answer['status'].capitalize()} {answer['id'][:8]}.")
     following = _next_item(turn, skipped)
     if ruling == "overrule":
@@ -62,7 +66,7 @@ def answer_question(turn: Turn, message: Message) -> list[Reply] | None:
     subject = question.text.rpartition("\n")[2]
     if question.text not in (_WHY.format(subject), _NEW_TEXT.format(subject)):
         return None
-    item, _, skipped = subject.partition(":")
+    item, skipped, seen, *_ = f"{subject}::".split(":")
     if message.edit_date or not incoming.is_own_words(message):
         raise Refused("nothing was changed: answer with a new message, in your own words")
     text = settings.without_token(incoming.text_of(message), turn.token).strip()
@@ -73,7 +77,7 @@ def answer_question(turn: Turn, message: Message) -> list[Reply] | None:
         return turn.say(f"Kept your reason as {ruling[:8]}.")
     match = _WITH_REASON.fullmatch(text)
     change = Amend(id=item, text=match[1], why=match[2]) if match else Amend(id=item, text=text)
-    amended = turn.ask(change)
+    amended = turn.ask(change.but(seen=seen))
     following = _next_item(turn, int(skipped))
     return turn.say(f"Amended, and confirmed as {amended['id'][:8]}.") + following
 
@@ -101,7 +105,8 @@ def _next_item(turn: Turn, skipped: int) -> list[Reply]:
         ),
     ]
     buttons = {
-        label: f"rule:{ruling}:{item['id']}:{skipped}" for label, ruling in _rulings(item).items()
+        label: f"rule:{ruling}:{item['id']}:{skipped}:{item['seen']}"
+        for label, ruling in _rulings(item).items()
     }
     return turn.say("\n\n".join(parts), buttons)
 

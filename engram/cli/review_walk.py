@@ -12,7 +12,7 @@ from itertools import zip_longest
 
 from buffer.api.review import Amend, Confirm, Reject, Review, Ruled, Waiting
 from buffer.cli.terminal import one_line, printable, warn
-from buffer.errors import Refused
+from buffer.errors import Conflict, Refused
 from buffer.phrases import REMOVALS
 from buffer.records import Memory
 from engram.cli import render, shared
@@ -41,24 +41,25 @@ _END_OF_INPUT = (b"", b"\x04")
 
 def walk(request: Review) -> None:
     tally: Counter[str] = Counter()
-    skipped: set[str] = set()
+    skipped: list[str] = []
     while True:
-        queue = shared.do(request.but(limit=1, offset=tally["skipped"]))
+        queue = shared.do(request.but(limit=1, skipped=skipped))
         for notice in queue["notices"]:
             warn(notice)
         if not queue["items"]:
             break
         (item,) = queue["items"]
-        if item["id"] in skipped:  # something new has gone ahead of it
-            tally["skipped"] += 1
+        print(f"\n{_described(item, queue['total'] - len(queue['skipped']))}")
+        try:
+            status = _settle(item)
+        except Conflict as conflict:  # it is shown again, as it is now
+            warn(str(conflict))
             continue
-        print(f"\n{_described(item, queue['total'] - tally['skipped'])}")
-        if (status := _settle(item)) is None:
+        if status is None:
             break
         tally[status] += 1
         if status == "skipped":
-            skipped.add(item["id"])
-    tally["skipped"] = len(skipped)
+            skipped.append(item["version"])
     done = ", ".join(f"{count} {status}" for status, count in tally.items() if count)
     left = f"{queue['total']:,} still waiting." if queue["total"] else "Nothing waits for review."
     print(f"\n{done}. {left}" if done else left)
@@ -74,20 +75,22 @@ def _settle(item: Waiting) -> str | None:
             if answer := _rule(item, key):
                 print(render.styled(shared.outcome(answer), "green"))
                 return answer["status"]
+        except Conflict:
+            raise
         except Refused as refusal:
             warn(str(refusal))
 
 
 def _rule(item: Waiting, key: str) -> Ruled | None:
     if key == "c":
-        return shared.do(Confirm(id=item["id"]))
+        return shared.do(Confirm(id=item["id"], seen=item["seen"]))
     if key == "r":
-        return shared.do(Reject(id=item["id"], why=_why()))
+        return shared.do(Reject(id=item["id"], seen=item["seen"], why=_why()))
     with edited(item["memory"]["text"]) as text:
         if text.strip() == item["memory"]["text"].strip():
             warn("The text is unchanged.")
             return None
-        return shared.do(Amend(id=item["id"], text=text, why=_why()))
+        return shared.do(Amend(id=item["id"], seen=item["seen"], text=text, why=_why()))
 
 
 def _why() -> str:

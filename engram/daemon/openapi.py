@@ -34,6 +34,7 @@ _ERRORS = {
     "401": "The port needs a token.",
     "403": "This caller may not do that.",
     "404": "Nothing has that id or name.",
+    "409": "The memory is no longer as `seen` says. Nothing was written.",
     "413": "The body is too large.",
     "500": "The operation failed.",
     "503": "The daemon cannot serve now.",

@@ -13,7 +13,8 @@ INDEX_VERSION = 3
 TOKENIZER = ("porter", "unicode61", "remove_diacritics", "2")
 NEVER = 1e18  # in place of NULL, so that times compare the same in SQL and in arrays
 TOTALS_KEY = "project, kind, agent, source, trust"
-ACTIVITY_KEY = f"agent, CAST(at / 3600 AS INTEGER), kind IN {DELIBERATE_KINDS}"
+QUARTER = 900  # of an hour: in every time zone, a day starts at one
+ACTIVITY_KEY = f"agent, CAST(at / {QUARTER} AS INTEGER), kind IN {DELIBERATE_KINDS}"
 
 _SCHEMA = f"""
 CREATE TABLE marks (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
@@ -51,14 +52,14 @@ CREATE INDEX versions_review ON versions (
     kind = 'preference', review != 'new', seq, review, kind, expires, project, agent
 ) WHERE review != '';
 
--- How many current versions there are of each sort, and of each author in each hour.
+-- How many current versions there are of each sort, and of each author in each quarter hour.
 CREATE TABLE totals (
     project TEXT, kind TEXT, agent TEXT, source TEXT, trust TEXT, count INTEGER NOT NULL,
     PRIMARY KEY ({TOTALS_KEY})
 ) WITHOUT ROWID;
 CREATE TABLE activity (
-    agent TEXT, hour INTEGER, deliberate INTEGER, count INTEGER NOT NULL,
-    PRIMARY KEY (agent, hour, deliberate)
+    agent TEXT, quarter INTEGER, deliberate INTEGER, count INTEGER NOT NULL,
+    PRIMARY KEY (agent, quarter, deliberate)
 ) WITHOUT ROWID;
 CREATE INDEX totals_emptied ON totals (count) WHERE count = 0;
 CREATE INDEX activity_emptied ON activity (count) WHERE count = 0;

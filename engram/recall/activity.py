@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from buffer.dates.schedule import DONE, REOPEN
-from engram.index.schema import ACTIVITY_KEY, NEVER
+from engram.index.schema import ACTIVITY_KEY, NEVER, QUARTER
 from engram.recall.reader import Reader
 from engram.recall.selection import Selection
 from engram.store import sqlite
@@ -24,17 +24,17 @@ WITH RECURSIVE authors (agent) AS (
 _COUNTS = f"""
 WITH periods (number, first, next) AS MATERIALIZED (
     SELECT key, value ->> 0, value ->> 1 FROM json_each(?1)
-), expired (agent, hour, deliberate) AS (
+), expired (agent, quarter, deliberate) AS (
     SELECT {ACTIVITY_KEY} FROM versions INDEXED BY versions_expiring
     WHERE expires < {NEVER} AND expires <= ?2 AND state = 'current'
 )
 SELECT agent, number, (
     SELECT sum(count) FROM activity
-    WHERE agent = every.agent AND hour >= first AND hour < next AND deliberate >= ?3
+    WHERE agent = every.agent AND quarter >= first AND quarter < next AND deliberate >= ?3
 ) FROM ({_AUTHORS}) AS every, periods
 UNION ALL
 SELECT agent, number, -count(*) FROM expired CROSS JOIN periods
-WHERE hour >= first AND hour < next AND deliberate >= ?3 GROUP BY agent, number
+WHERE quarter >= first AND quarter < next AND deliberate >= ?3 GROUP BY agent, number
 """
 
 
@@ -55,9 +55,9 @@ def authors(reader: Reader) -> list[str]:
 
 def counts_between(reader: Reader, edges: list[float], *, deliberate: bool) -> dict[str, list[int]]:
     """For each author, the memories between each of the moments in `edges` and the next."""
-    hours = str([[int(edge // 3600) for edge in pair] for pair in pairwise(edges)])
+    quarters = str([[int(edge // QUARTER) for edge in pair] for pair in pairwise(edges)])
     counts: dict[str, list[int]] = {}
-    for agent, number, count in sqlite.rows(reader.db, _COUNTS, hours, time.time(), deliberate):
+    for agent, number, count in sqlite.rows(reader.db, _COUNTS, quarters, time.time(), deliberate):
         counts.setdefault(agent, [0] * (len(edges) - 1))[number] += count or 0
     return counts
 

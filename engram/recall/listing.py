@@ -21,14 +21,26 @@ _SORT = TOTALS_KEY.split(", ")
 
 
 def newest(db: apsw.Connection, filters: Selection, limit: int, before: Cursor = END) -> list[int]:
+    return _nearest(db, filters, limit, before, backwards=True)
+
+
+def oldest(db: apsw.Connection, filters: Selection, limit: int, after: Cursor) -> list[int]:
+    return _nearest(db, filters, limit, after, backwards=False)
+
+
+def _nearest(
+    db: apsw.Connection, filters: Selection, limit: int, start: Cursor, *, backwards: bool
+) -> list[int]:
+    side, order = ("<", "DESC") if backwards else (">", "ASC")
+
     def places(source: str, most: int, *either: list[Condition]) -> list[Cursor]:
         where, bindings = any_of([clause(conditions) for conditions in either])
         return sqlite.rows(
             db,
-            f"SELECT at, seq FROM versions {source} WHERE {where} AND (at, seq) < (?, ?) "
-            f"ORDER BY at DESC, seq DESC LIMIT {most}",
+            f"SELECT at, seq FROM versions {source} WHERE {where} AND (at, seq) {side} (?, ?) "
+            f"ORDER BY at {order}, seq {order} LIMIT {most}",
             *bindings,
-            *before,
+            *start,
         )
 
     def by_sorts(conditions: list[Condition]) -> list[Cursor]:
@@ -39,7 +51,7 @@ def newest(db: apsw.Connection, filters: Selection, limit: int, before: Cursor =
         for sort in sqlite.rows(db, f"SELECT {TOTALS_KEY} FROM totals WHERE {where}", *bindings):
             exact = [(column, "in", [value]) for column, value in zip(_SORT, sort, strict=True)]
             heads += [(head, exact) for head in places(source, 1, exact + rest)]
-        leading = sorted(heads, reverse=True)[:limit]
+        leading = sorted(heads, reverse=backwards)[:limit]
         return [place for _, exact in leading for place in places(source, limit, exact + rest)]
 
     shared = [_checked_by_row(db, condition) for condition in filters.conditions]
@@ -53,7 +65,7 @@ def newest(db: apsw.Connection, filters: Selection, limit: int, before: Cursor =
         found = [place for each in scopes for place in by_sorts(each)]
     else:
         found = places("INDEXED BY versions_at", limit, *scopes)
-    return [seq for _, seq in sorted(set(found), reverse=True)[:limit]]
+    return [seq for _, seq in sorted(set(found), reverse=backwards)[:limit]]
 
 
 def _checked_by_row(db: apsw.Connection, condition: Condition) -> Condition:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from buffer.kinds import KINDS
+from buffer.kinds import CAPTURED_KINDS, KINDS
 from engram.store import sqlite
 
 TYPE_CHECKING = False
@@ -13,6 +13,11 @@ if TYPE_CHECKING:
     from engram.recall.reader import Reader
 
 _AROUND = 3
+# The versions that a search shows as one hit with the capture whose id is bound.
+REPEATS = (
+    "digest = (SELECT digest FROM documents JOIN versions USING (seq) "
+    f"WHERE id = ? AND kind IN {CAPTURED_KINDS})"
+)
 _HOLDING = """
 SELECT substr(document ->> 'text', 1, 10000)
 FROM words CROSS JOIN versions ON versions.seq = words.rowid CROSS JOIN documents USING (seq)
@@ -49,6 +54,15 @@ def around(reader: Reader, version: str) -> tuple[list[Memory], list[Memory]]:
         return list(reader.memories([seq for (seq,) in found]).values())
 
     return nearest("<", "DESC")[::-1], nearest(">", "ASC")
+
+
+def repeats(reader: Reader, version: str, state: str) -> list[tuple[str, int, int]]:
+    """For each project, how many repeats of a capture are in this state, and the last one's row."""
+    query = (
+        "SELECT project, count(*), max(seq) FROM versions INDEXED BY versions_digest "
+        f"WHERE {REPEATS} AND state = ? AND expires > ? GROUP BY project"
+    )
+    return sqlite.rows(reader.db, query, version, state, time.time())
 
 
 def texts_holding(reader: Reader, match: str, limit: int) -> list[str]:

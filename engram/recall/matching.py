@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import NamedTuple
 
+from engram.recall.lookups import REPEATS
 from engram.recall.reader import Reader
 from engram.recall.selection import Selection
 from engram.store import log_format, sqlite
@@ -27,11 +28,14 @@ class Match(NamedTuple):
 class Matcher:
     """The action says which states count. A purge takes what has expired too."""
 
-    def __init__(self, selection: Selection, action: str) -> None:
+    def __init__(self, selection: Selection, action: str, repeats_of: str = "") -> None:
         unasked = ("state", "expires") if action == "purge" else ("state",)
         selection.conditions = [each for each in selection.conditions if each[0] not in unasked]
         where, self._bindings = selection.where()
         self._where = f"{where} AND state {_STATES[action]}"
+        if repeats_of:
+            self._where += f" AND {REPEATS}"
+            self._bindings.append(repeats_of)
 
     def page(self, reader: Reader, after: int, through: int) -> list[Match]:
         rows = log_format.page_of(

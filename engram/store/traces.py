@@ -14,7 +14,7 @@ import apsw
 import orjson
 
 from buffer import clock, policy
-from buffer.api.audit import Recall
+from buffer.api.audit import Audit, Recall
 from buffer.errors import Unavailable
 from buffer.project import place_of
 from engram.store import free_space, raw_rows, sqlite, wal
@@ -52,6 +52,7 @@ CREATE TABLE purged_words (checksum INTEGER PRIMARY KEY, time REAL NOT NULL) STR
 PRAGMA user_version = {TRACES_VERSION};
 """
 _INSERT = "INSERT INTO traces SELECT NULL, ?, ?, ?, ?, ?, ?, ?"
+_TIME_AT = "coalesce((SELECT time FROM traces WHERE seq = ?), 0)"  # the oldest expire first
 _SURFACED = "seq IN (SELECT surfaced.rowid FROM json_each(?) CROSS JOIN surfaced(value))"
 
 
@@ -146,24 +147,29 @@ class Traces:
             )
 
     def newest(
-        self, limit: int, since: float, until: float, agent: str | None, versions: Sequence[str]
+        self, request: Audit, since: float, until: float, versions: Sequence[str]
     ) -> list[Recall]:
         """Only ids are held here, so each hit is erased until the index says otherwise."""
         where, bindings = "time BETWEEN ? AND ?", list[object]([since, until])
-        if agent:
+        for side, position in (("<", request.before), (">", request.after)):
+            if position:
+                where += f" AND (time, seq) {side} ({_TIME_AT}, ?)"
+                bindings += [position, position]
+        if request.agent:
             where += " AND agent = ? COLLATE NOCASE"
-            bindings.append(agent)
+            bindings.append(request.agent)
         if versions:
             where += f" AND {_SURFACED}"
             bindings.append(listed(versions))
         by_version = "NOT INDEXED" if versions else ""
+        order = "ASC" if request.after else "DESC"
         found = sqlite.rows(
             self._db,
-            "SELECT time, agent, operation, query, project, verdict, hits "
-            f"FROM traces {by_version} WHERE {where} ORDER BY time DESC LIMIT ?",
-            *(*bindings, limit),
+            "SELECT seq, time, agent, operation, query, project, verdict, hits "
+            f"FROM traces {by_version} WHERE {where} ORDER BY time {order}, seq {order} LIMIT ?",
+            *(*bindings, request.limit),
         )
-        return [_recall(*row) for row in found]
+        return [_recall(*row) for row in (found[::-1] if request.after else found)]
 
     def most_recalled(self) -> dict[str, int]:
         most = "SELECT version, count FROM recalls ORDER BY count DESC LIMIT ?"
@@ -232,9 +238,17 @@ class Traces:
 
 
 def _recall(
-    time: float, agent: str, operation: str, query: str, project: str, verdict: str, hits: str
+    seq: int,
+    time: float,
+    agent: str,
+    operation: str,
+    query: str,
+    project: str,
+    verdict: str,
+    hits: str,
 ) -> Recall:
     return {
+        "position": seq,
         "time": clock.stamp(time),
         "agent": agent,
         "operation": operation,

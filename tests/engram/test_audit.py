@@ -2,6 +2,7 @@
 
 from contextlib import closing
 
+from buffer.api.audit import Audit
 from buffer.api.reading import Search
 from engram.features import offline
 from engram.store.traces import Trace, Traces
@@ -66,7 +67,10 @@ def test_an_expired_trace_leaves_nothing_for_a_later_one_to_inherit(tmp_path):
         traces.add([Trace(1, "codex", "show", "", None, None, [(old, "evidence")], [old])], str)
         traces.expire(2)
         traces.add([Trace(3, "codex", "show", "", None, None, [(new, "evidence")], [new])], str)
-        assert [len(traces.newest(9, 0, 9, "Codex", [id_])) for id_ in (old, new)] == [0, 1]
+        assert [len(traces.newest(Audit(agent="Codex"), 0, 9, [id_])) for id_ in (old, new)] == [
+            0,
+            1,
+        ]
         assert traces.most_recalled() == {new: 1}
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from buffer import locks
+from buffer.api.audit import Audit
 from buffer.api.reading import Search
 from buffer.errors import EngramError
 from engram.features import offline
@@ -271,7 +272,7 @@ def test_traces_from_before_page_checksums_gain_them(tmp_path, monkeypatch):
         with closing(Traces(path)) as traces:
             traces.add([Trace(1.5, "codex", "search", "which port", None, None, [], [])], str)
     with closing(Traces(path)) as traces:
-        assert traces.newest(1, 0, 2, None, [])[0]["query"] == "which port"
+        assert traces.newest(Audit(limit=1), 0, 2, [])[0]["query"] == "which port"
     flip_in(path, "which port")
     assert sqlite.first_damage(path)
 
@@ -301,7 +302,7 @@ def test_traces_after_a_damaged_frame_are_kept(tmp_path):
         Traces(hurt)
     with closing(Traces(str(tmp_path / "new.db"))) as traces:
         traces.take_from(hurt)
-        assert sorted(each["query"] for each in traces.newest(99, 0, 2, None, [])) == NOTES
+        assert sorted(each["query"] for each in traces.newest(Audit(limit=99), 0, 2, [])) == NOTES
 
 
 def test_an_index_whose_wal_is_broken_is_rebuilt(box):

@@ -51,9 +51,7 @@ async def audit(service: Service, request: Audit) -> Recalls:
     versions: list[str] = []
     if request.memory:
         versions += (await target_of(service, Naming(id=request.memory))).lineage.versions
-    found = await service.tracer.use(
-        lambda traces: traces.newest(request.limit, since, until, request.agent, versions)
-    )
+    found = await service.tracer.use(lambda traces: traces.newest(request, since, until, versions))
     await service.catch_up()
     notices = [
         f"The audit may lack recalls before {local_time(clock.stamp(each.time))}: {each.what}."

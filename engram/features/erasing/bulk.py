@@ -42,13 +42,15 @@ _SAMPLE = 10
 
 def _filters(request: Matching) -> Filters:
     """Those that were given, whichever `Filters` has. The caller's own place narrows nothing."""
-    given = {name: value for name, value in vars(request).items() if name in Filters.fields}
+    picking = (*Filters.fields, "repeats_of")
+    given = {name: value for name, value in vars(request).items() if name in picking}
     for name, value in given.items():  # an unset shell variable must not widen a purge
         values = value if isinstance(value, list) else [value]
         if any(each in ("", 0) and each is not False for each in values):
             raise Refused(f"the {name} is empty")
     if request.as_of:
         raise Refused("as_of cannot pick what to change, since a change is to memories as they are")
+    given.pop("repeats_of", None)
     return Filters(**given).but(here=None, only_project=False)
 
 
@@ -66,12 +68,12 @@ class _Selected:
             raise NotFound(notices[0])
         sealed = filters.but(only_project=bool(project) or request.only_project)
         selection = Selection(sealed, service.projects)
-        narrowed = _narrows(selection)
+        narrowed = _narrows(selection) or bool(request.repeats_of)
         if not (project or narrowed):
             raise Refused("give an id, or at least one filter, such as project, kind or tag")
         whole = action == "purge" and not narrowed
         self.whole_project = service.projects.at(typed_place(project)) if whole else None
-        self._matcher = Matcher(selection, action)
+        self._matcher = Matcher(selection, action, request.repeats_of)
         self._service = service
         self._through = request.through
         self.through = 0

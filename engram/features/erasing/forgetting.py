@@ -12,6 +12,7 @@ from buffer.records import Body, Event
 from engram.service.forgetting_derived import catch_up, reaching_derived, wishes
 from engram.service.purging import Purging
 from engram.service.registry import job, operation
+from engram.service.seen import require_unchanged
 from engram.service.target import Target, target_of
 from engram.store import picking
 from engram.store.authority import PERSON, authority_of
@@ -34,6 +35,7 @@ async def forget(service: Service, request: Forget) -> Hid:
     id_ = target.version().id
     async with reaching_derived(service) as derived, service.writer.exclusive() as appender:
         lineage = await service.log.lineage(target.memory)
+        require_unchanged(lineage, request.seen, target.named.id)
         await appender.append(forgetting(lineage, lineage.versions[id_], request.caller))
         version = (await service.log.lineage(target.memory)).versions[id_]
     if version.forget_proposals and not version.forgotten_by:
@@ -59,6 +61,7 @@ async def restore(service: Service, request: Restore) -> Hid:
     target = await target_of(service, request, FORGOTTEN)
     if request.last:
         target = await _forgotten_first(service, target)
+    require_unchanged(target.lineage, request.seen, target.named.id)
     version = target.version()
     if not version.forgotten_by:
         remedy = "; `engram confirm` brings it back" if version.state == REJECTED else ""

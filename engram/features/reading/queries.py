@@ -34,6 +34,7 @@ from engram.recall.lookups import around
 from engram.recall.reader import Reader
 from engram.recall.selection import Selection
 from engram.service.registry import query
+from engram.service.seen import stamp_of
 from engram.service.target import find_target, shown
 from engram.store.lineage import ERASED, FORGOTTEN, PROPOSED, VERSION_TYPES
 
@@ -104,7 +105,8 @@ def history(reader: Reader, request: History) -> Past:
         for version in target.lineage.versions.values()
     ]
     changes = [_change(each) for each in target.lineage.events if each["type"] not in VERSION_TYPES]
-    return {"memory": target.memory, "versions": versions, "changes": changes}
+    seen = stamp_of(target.lineage)
+    return {"memory": target.memory, "seen": seen, "versions": versions, "changes": changes}
 
 
 def _change(event: Event) -> Change:

@@ -11,6 +11,7 @@ from buffer.events import new_event
 from buffer.observation import utf8_size
 from buffer.records import Body
 from engram.service.registry import operation
+from engram.service.seen import require_unchanged
 from engram.service.target import target_of
 from engram.store.lineage import CURRENT, VOTES, WRONG
 
@@ -28,6 +29,7 @@ async def feedback(service: Service, request: Feedback) -> Voted:
     if utf8_size(request.note, "the note") > _LONGEST_NOTE:
         raise Refused(f"the note is over the limit of {_LONGEST_NOTE} bytes")
     target = await target_of(service, request)
+    require_unchanged(target.lineage, request.seen, target.named.id)
     latest, version = target.version(), target.named
     if version.id not in latest.ids:  # a vote on the old text must not count against the new
         raise Refused(f"version {version.id[:8]} was replaced by {latest.id[:8]}")

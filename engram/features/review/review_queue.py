@@ -10,6 +10,8 @@ from buffer.api.review import Run, Waiting
 from buffer.records import Event, Memory
 from buffer.redacted import strings_in
 from engram.recall.reader import Reader
+from engram.recall.waiting import waiting_for
+from engram.service.seen import stamp_of
 from engram.service.target import lineage_of, shown
 from engram.store import picking
 from engram.store.authority import proposer_of
@@ -40,6 +42,8 @@ def item_of(
     others = rivals(lineage, version)
     item: Waiting = {
         "id": version.id,
+        "version": version.id,
+        "seen": stamp_of(lineage),
         "reason": version.review,
         "agent": version.body["agent"],
         "memory": shown(version, reader.projects),
@@ -64,6 +68,15 @@ def item_of(
         found = reader.searcher.similar(memory, _SIMILAR + len(others))
         item["similar"] = [each for each in found if each["id"] not in lineage.versions][:_SIMILAR]
     return item
+
+
+def proposers(reader: Reader) -> dict[int, set[str]]:
+    """Who asks to take each version away, by its row. The index knows only who wrote it."""
+    found = {}
+    for seq, id_, memory in waiting_for(reader, (FORGET, PURGE, REDACT)):
+        proposals = lineage_of(reader, memory).versions[id_].proposals
+        found[seq] = {proposer_of(each).casefold() for each in proposals}
+    return found
 
 
 def rivals(lineage: Lineage, version: Version) -> list[Version]:

@@ -17,16 +17,18 @@ from buffer.observation import apply_policy, draft
 from buffer.phrases import plural
 from buffer.records import Body, Event
 from engram.features.review import review_queue
+from engram.features.review.revising import revised
 from engram.recall.reader import Reader
 from engram.recall.selection import Selection
-from engram.recall.waiting import count_waiting, first_waiting
+from engram.recall.waiting import Part, authors_waiting, count_waiting
 from engram.service.erasure_proposals import SIGNATURE, restated, settle_redaction, successor
 from engram.service.forgetting_derived import reaching_derived
 from engram.service.purging import Purging
 from engram.service.registry import operation
+from engram.service.seen import require_unchanged
 from engram.service.target import target_of
 from engram.store import erasures, picking
-from engram.store.bodies import only
+from engram.store.bodies import apart_from, only
 from engram.store.lineage import (
     CURRENT,
     ERASED,
@@ -67,15 +69,24 @@ async def review(service: Service, request: Review) -> Queue:
         notices.append(f"The order takes no account of recalls: {error}.")
 
     def look(reader: Reader) -> Queue:
-        first = first_waiting(reader, filters, recalls, offset + request.limit)[offset:]
+        proposers, asked = review_queue.proposers(reader), {a.casefold() for a in request.agent}
+        part = Part(filters, [seq for seq, names in proposers.items() if names & asked])
+        skipped = {seq: id_ for _, _, seq, id_ in part.among(reader, request.skipped or ())}
+        leading = part.first(reader, recalls, len(skipped) + offset + request.limit)
+        first = [seq for seq in leading if seq not in skipped][offset : offset + request.limit]
         items = [
             review_queue.item_of(reader, memory, recalls, request.similar)
             for memory in reader.memories(first).values()
         ]
         if unindexed := reader.unindexed():
             notices.append(f"Not yet indexed: {plural(unindexed, 'change')}.")
-        total = count_waiting(reader, filters if narrowed else None)
-        return {"total": total, "items": list(filter(None, items)), "notices": notices}
+        return {
+            "total": part.count(reader) if narrowed else count_waiting(reader),
+            "skipped": list(skipped.values()),
+            "authors": sorted(authors_waiting(reader).union(*proposers.values())),
+            "items": list(filter(None, items)),
+            "notices": notices,
+        }
 
     return await service.indexer.read(look)
 
@@ -125,7 +136,7 @@ class _Case:
 async def confirm(service: Service, request: Confirm) -> Ruled:
     memory, named = await _named(service, request)
     async with reaching_derived(service) as derived, service.writer.exclusive() as appender:
-        case = await _case(service, memory, named)
+        case = await _case(service, memory, named, request.seen)
         version = case.version
         if case.proposed == FORGET:
             await appender.append([case.ruling("confirmed")])
@@ -151,7 +162,7 @@ async def confirm(service: Service, request: Confirm) -> Ruled:
 async def reject(service: Service, request: Reject) -> Ruled:
     memory, named = await _named(service, request)
     async with service.writer.exclusive() as appender:
-        case = await _case(service, memory, named)
+        case = await _case(service, memory, named, request.seen)
         reasons = _reasons(service, request.why, case, chosen=None)
         if case.proposed == REDACT:
             rulings = await settle_redaction(service.log, case.proposals[0], "rejected")
@@ -175,21 +186,21 @@ async def reject(service: Service, request: Reject) -> Ruled:
 @operation(Amend)
 async def amend(service: Service, request: Amend) -> Ruled:
     memory, named = await _named(service, request)
-    typed = draft({"text": request.text}, service.home, source="review")
-    cleaned, masked = apply_policy(typed)
-    text = cleaned["body"]["text"]
     async with service.writer.exclusive() as appender:
-        case = await _case(service, memory, named)
+        case = await _case(service, memory, named, request.seen)
         version = case.version
         if case.proposed == REDACT:  # the person may have been shown an older version
             redaction = await picking.by_id(service.log, [case.proposals[0]["body"]["redaction"]])
             if review_queue.to_mask(case.lineage, version, redaction)[0] is not version:
                 raise Refused("the secret is not in the current version; confirm or reject instead")
         gone = [version, *review_queue.rivals(case.lineage, version)]
-        changes: Body = {"text": text, "agent": PERSON, "source": "review"}
+        content, masked = revised(version.body, request, service.home)
         replaces = [id_ for each in gone for id_ in each.ids]
-        event = successor(case.lineage, version, changes | {"replaces": replaces})
-        reasons = _reasons(service, request.why, case, chosen=text)
+        changes: Body = {"agent": PERSON, "source": "review", "replaces": replaces}
+        event = successor(case.lineage, version, content | changes)
+        emptied = [name for name, value in content.items() if not value]
+        event["body"] = apart_from(event["body"], emptied)
+        reasons = _reasons(service, request.why, case, chosen=content["text"])
         await appender.append([event, *reasons])
     answer: Ruled = {"id": event["id"], "status": "amended"}
     if masked:
@@ -216,9 +227,10 @@ async def _named(service: Service, request: Confirm | Reject | Amend) -> tuple[s
     return target.memory, target.named.id
 
 
-async def _case(service: Service, memory: str, named: str) -> _Case:
+async def _case(service: Service, memory: str, named: str, seen: str) -> _Case:
     """A ruling is on the very text that the person saw, never on one that has taken its place."""
     lineage = await service.log.lineage(memory)
+    require_unchanged(lineage, seen, named)
     if named not in lineage.versions:
         for version in lineage.versions.values():
             if version.review in _OPTIONS and named in (each["id"] for each in version.proposals):

@@ -48,7 +48,7 @@ def test_search_filters_and_paging(box, person):
     for page, status, cause in (
         ("?since=soon", 400, "soon"),
         ("?kind=novel&q=x", 400, "unknown kind"),
-        ("?before=gone", 404, "is gone"),
+        ("?before=gone", 400, "not a place"),
         ("review?offset=-1", 400, "offset must be"),
         ("activity?span=ever", 400, "span must be"),
         ("memory/ffffffff", 404, "ffffffff"),
