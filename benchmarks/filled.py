@@ -11,6 +11,7 @@ from benchmarks import corpus, harness
 from engram import Engram
 from engram.daemon import process
 from engram.index.projection import Projection
+from engram.index.vectors import Embedding
 from engram.recall.model import ModelSettings, unit
 from engram.recall.model_files import load_model
 
@@ -58,6 +59,6 @@ def _fill_vectors(home, size):
         numbers = np.array([item.seq - first for item in waiting])
         others = real[chance.integers(len(real), size=len(waiting))]
         vectors = unit(real[numbers % len(real)] + others * (numbers >= len(real))[:, np.newaxis])
-        embedded = [(item, [vector]) for item, vector in zip(waiting, vectors, strict=True)]
+        embedded = [(item, Embedding([v])) for item, v in zip(waiting, vectors, strict=True)]
         index.vectors.add(embedded, model.fingerprint)
     index.close()

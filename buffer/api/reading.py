@@ -13,12 +13,22 @@ if TYPE_CHECKING:
 
 
 Verdict: TypeAlias = "Literal['strong', 'weak', 'none']"
+# A speaker of an exchange, what its agent ran or met, or the text of any other memory.
+Part: TypeAlias = "Literal['person', 'correcting', 'agent', 'command', 'failure', 'text']"
+
+
+class Passage(TypedDict):
+    part: Part
+    text: str
+    start: int | None  # in the memory's text; None for a command or a failure
+    score: float  # how likely it is to hold the answer, among all passages of the search
 
 
 class Hit(Memory):
     score: float
     match: Verdict
     count: int
+    passages: list[Passage]  # the best first
     explain: NotRequired[dict[str, float]]
 
 

@@ -19,6 +19,7 @@ from telegram import (
 from telegram.error import TelegramError
 
 from buffer.cli.terminal import one_line, printable
+from buffer.excerpts import excerpt
 from buffer.kinds import DELIBERATE_KINDS
 from buffer.phrases import local_time
 from buffer.records import Memory
@@ -122,7 +123,7 @@ def cards(memories: Sequence[Memory]) -> str:
 def card(memory: Memory, characters: int = 1000) -> str:
     day = local_time(memory["at"], "%Y-%m-%d")
     labels = filter(None, [memory["kind"], memory["trust"], memory["project"], memory["agent"]])
-    text = printable(memory["text"])
+    text = printable(excerpt(memory, characters))
     if len(text) > characters:
         text = f"{text[:characters]}… ({len(text) - characters:,} more characters)"
     lines = [one_line(" · ".join([memory["id"][:8], *labels, day])), text]

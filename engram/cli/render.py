@@ -6,6 +6,7 @@ import os
 import sys
 
 from buffer.cli.terminal import one_line, printable
+from buffer.excerpts import excerpt
 from buffer.kinds import DATED_KINDS
 from buffer.phrases import author, local_time, plain
 from engram.cli import details
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 _STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
 _CARD_LINES = 6
+_CARD_CHARACTERS, _PASSAGE_LINES = 500, 40
 _PIPED_CHARACTERS = 1000
 
 
@@ -41,7 +43,7 @@ def line(memory: Memory) -> str:
     """Tab-separated: id, time, kind, project, agent, trust, text."""
     labels = [memory["kind"] + _remarks(memory), memory["project"] or "-", memory["agent"]]
     fields = [memory["id"][:8], local_time(memory["at"]), *map(one_line, labels), memory["trust"]]
-    return "\t".join([*fields, one_line(memory["text"], _PIPED_CHARACTERS)])
+    return "\t".join([*fields, one_line(excerpt(memory, _PIPED_CHARACTERS), _PIPED_CHARACTERS)])
 
 
 def card(memory: Memory, most_lines: int | None = None) -> str:
@@ -58,7 +60,10 @@ def card(memory: Memory, most_lines: int | None = None) -> str:
     fields = chosen(memory, whole=most_lines is None)
     width = most_lines and 200
     notes = [one_line(f"{name}: {plain(value)}", width) for name, value in fields.items()]
-    body = [*_body(memory["text"], most_lines), *(styled(note, "dim") for note in notes)]
+    text = memory["text"]
+    if most_lines and "passages" in memory:
+        text, most_lines = excerpt(memory, _CARD_CHARACTERS).replace("\n\n", "\n"), _PASSAGE_LINES
+    body = [*_body(text, most_lines), *(styled(note, "dim") for note in notes)]
     return "\n  ".join(["  ".join(heading), *body])
 
 

@@ -180,7 +180,7 @@ class Projection:
             documents.append((seq, memory["id"], document, remains.links_of(version.event)))
             facets += [(facet, seq) for facet in facets_of(memory)]
             urgent = version.state == CURRENT and memory["kind"] in DELIBERATE_KINDS
-            unembedded.append((seq, urgent))
+            unembedded.append((seq, urgent, clock.seconds(memory["at"]), len(text)))
             texts.append((seq, words.indexed_text(text)))
         self._insert("INTO documents", documents)
         self._insert("INTO facets", facets)

@@ -110,12 +110,21 @@ INSERT INTO words (words, rank) VALUES ('pgsz', 3900);
 CREATE VIRTUAL TABLE occurrences USING fts5vocab (words, instance);
 
 -- Vectors live in the sqlite-vec table `vectors`, which is made once the model is known.
-CREATE TABLE unembedded (seq INTEGER PRIMARY KEY, urgent INTEGER NOT NULL);
-CREATE INDEX unembedded_order ON unembedded (urgent, seq);
+CREATE TABLE unembedded (
+    seq INTEGER PRIMARY KEY, urgent INTEGER NOT NULL, at REAL NOT NULL, length INTEGER NOT NULL
+);
+CREATE INDEX unembedded_order ON unembedded (urgent, at);
 CREATE TABLE chunks (
-    chunk INTEGER PRIMARY KEY AUTOINCREMENT, seq INTEGER NOT NULL, code BLOB NOT NULL
+    chunk INTEGER PRIMARY KEY AUTOINCREMENT, seq INTEGER NOT NULL, code BLOB NOT NULL,
+    signs BLOB NOT NULL        -- a bit for each component of each of its pieces' codes
 );
 CREATE INDEX chunks_seq ON chunks (seq);
+-- A long exchange has a code for each piece, and one chunk: their mean.
+CREATE TABLE pieces (
+    seq INTEGER, place INTEGER, digest INTEGER NOT NULL, code BLOB NOT NULL,
+    PRIMARY KEY (seq, place)
+) WITHOUT ROWID;
+CREATE INDEX pieces_digest ON pieces (digest);
 
 PRAGMA user_version = {INDEX_VERSION};
 """

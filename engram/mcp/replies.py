@@ -12,8 +12,9 @@ from buffer.records import Memory
 MAX_REPLY_BYTES = 12_000
 _LONGEST_HIT = 700
 _SHORTEST_HIT = 160
+_LEAST_FIELD = 40
 _ALWAYS = ("id", "at", "agent", "trust", "kind")
-_WHEN_SET = ("project", "key", "tags", "proposals", "relation", "file_changes")
+_WHEN_SET = ("project", "key", "tags", "proposals", "relation", "match", "file_changes")
 
 
 def plain(answer: Mapping[str, object]) -> str:
@@ -51,6 +52,7 @@ def one(memory: Shown, offset: int) -> str:
 
 
 def abridged(memory: Memory, room: int) -> dict[str, object]:
+    """A field keeps its type, however it is cut."""
     fields = {name: _cut(memory.get(name), 100) for name in _ALWAYS}
     fields |= {name: _cut(memory.get(name), 200) for name in _WHEN_SET if memory.get(name)}
     if (count := memory.get("count", 1)) != 1:
@@ -62,5 +64,24 @@ def abridged(memory: Memory, room: int) -> dict[str, object]:
 
 
 def _cut(value: object, room: int) -> object:
-    text = value if isinstance(value, str) else orjson.dumps(value).decode()
-    return value if len(text) <= room else f"{text[:room]}…"
+    """To about `room` characters. A list loses its last items, and an object's fields share."""
+    if isinstance(value, str):
+        return value if len(value) <= room else f"{value[:room]}…"
+    if not isinstance(value, list | dict) or _size(value) <= room:
+        return value
+    if isinstance(value, list):
+        items: list[object] = []
+        for item in value:
+            items.append(_cut(item, room))
+            if _size(items) > room:
+                return items[:-1] or items
+        return items
+    fields: dict[str, object] = {}
+    for name in sorted(value, key=lambda name: _size(value[name])):
+        if (left := room - _size(fields) - len(name)) > 0:
+            fields[name] = _cut(value[name], max(left // (len(value) - len(fields)), _LEAST_FIELD))
+    return {name: fields[name] for name in value if name in fields}
+
+
+def _size(value: object) -> int:
+    return len(orjson.dumps(value).decode())

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from engram.index import schema
 from engram.index.vectors import IS_ZEROED, WITH_VECTORS, Floats, code_of, code_scale, unless_zeroed
+from engram.recall.by_pieces import PieceIndex
 from engram.recall.catalog import Catalog, Rows, grown
 from engram.recall.model import Model, unit
 from engram.store import sqlite
@@ -33,15 +34,17 @@ class MeaningIndex:
         self._owners = np.zeros(0, np.intp)
         self._further_count = 0
         self.embedded = np.zeros(0, np.bool_)
+        self.pieces = PieceIndex(db, model.dimensions)
 
     def refresh(self, rewritten: Rows) -> None:
         self._first = grown(self._first, self._catalog.size)
         self.embedded = grown(self.embedded, self._catalog.size)
         self._drop(rewritten)
-        query = "SELECT chunk, seq, code FROM chunks WHERE chunk > ? ORDER BY chunk LIMIT ?"
+        query = "SELECT chunk, seq, code, signs FROM chunks WHERE chunk > ? ORDER BY chunk LIMIT ?"
         while page := sqlite.rows(self._db, query, self._last_chunk, _PAGE):
-            chunks, seqs, blobs = zip(*page, strict=True)
+            chunks, seqs, blobs, signs = zip(*page, strict=True)
             self._take(np.array(seqs), np.frombuffer(b"".join(blobs), np.int8))
+            self.pieces.take(np.array(seqs), signs)
             self._last_chunk = chunks[-1]
 
     def approximate(self, vector: Floats, scope: Rows) -> Floats:
@@ -56,6 +59,17 @@ class MeaningIndex:
             np.maximum.at(cosines, self._owners[:count], _dots(code, self._further[:count]))
         cosines *= np.float32(code_scale(len(vector)) ** -2)
         return self._above_floor(cosines)
+
+    def of_pieces(self, vector: Floats, rows: Rows) -> dict[int, dict[int, float]]:
+        """Cosines by row and place, for those of `rows` that are embedded in pieces."""
+        owners, places, codes = self.pieces.codes(rows)
+        found: dict[int, dict[int, float]] = {}
+        if len(owners):
+            dots = _dots(code_of(vector), codes) * np.float32(code_scale(len(vector)) ** -2)
+            cosines = self._above_floor(dots).tolist()
+            for row, place, cosine in zip(owners.tolist(), places.tolist(), cosines, strict=True):
+                found.setdefault(row, {})[place] = cosine
+        return found
 
     def exact(self, vector: Floats, rows: Rows) -> Floats:
         """The cosine of each row's best chunk; 0 where it has none yet."""
@@ -110,6 +124,7 @@ class MeaningIndex:
         if len(rows):
             self._first[rows] = self.embedded[rows] = 0
             self._further[np.isin(self._owners, rows)] = 0
+            self.pieces.drop(rows)
 
 
 def _dots(code: NDArray[np.int8], codes: NDArray[np.int8]) -> Floats:

@@ -42,6 +42,16 @@ class Terms:
         wholes = self.stems(" ".join(words.whole_identifiers(query)))
         return list(dict.fromkeys(wholes + (telling or [stem for _, stem in found])))
 
+    def beginnings(self, query: str) -> dict[str, str]:
+        """By stem, how the words that have it begin, to find them in a text without the index."""
+        parts = " ".join(words.identifier_parts(query))
+        found = self._words(f"{words.spaced(query, for_query=True)} {parts}")
+        # Stemming takes an ending off, and then changes at most the last two letters.
+        return {
+            stem: next(filter(word.startswith, (stem, stem[:-1], stem[:-2], word))) or word
+            for word, stem in found
+        }
+
     def identifiers(self, query: str) -> set[str]:
         """The terms that stand for a whole identifier, such as `ERR_CONN_42` or `userStore`."""
         found: set[str] = set()

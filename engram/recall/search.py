@@ -10,8 +10,9 @@ import numpy as np
 from buffer.api.reading import Hit, Related, Verdict
 from buffer.errors import Unavailable
 from buffer.records import Memory
+from engram.index.pieces import pieces_of
 from engram.index.vectors import Floats
-from engram.recall import ranking, shortlist, verdict
+from engram.recall import passages, ranking, shortlist, verdict
 from engram.recall.by_meaning import MeaningIndex
 from engram.recall.by_words import WordIndex
 from engram.recall.catalog import Catalog, Mask, Rows, integers
@@ -36,6 +37,7 @@ class Ranked:
     score: float
     grade: int
     signals: dict[str, float]
+    cosines: dict[int, float]  # of its pieces, by place
 
 
 @dataclass(slots=True)
@@ -75,11 +77,11 @@ class Searcher:
             vector = None
             notices.append(f"Searched by words only: {error}.")
         passing, in_scope = self.catalog.masks(filters)
-        ranked = self._rank(query, vector, in_scope, limit)
+        ranked, needles = self._rank(query, vector, in_scope, limit)
         grade = max((each.grade for each in ranked), default=verdict.NONE)
-        hits = self._hits(ranked, in_scope, explain)
+        hits = self._hits(ranked, needles, in_scope, explain)
         if grade == verdict.NONE and not filters.sealed:
-            others = self._rank(query, vector, passing & ~in_scope, limit=3)
+            others, _ = self._rank(query, vector, passing & ~in_scope, limit=3)
             rows = [each.row for each in others if each.grade > verdict.NONE]
             elsewhere = [memory["project"] for memory in self._reader.memories(rows).values()]
         return Found(verdict.LABELS[grade], hits, list(dict.fromkeys(elsewhere)), notices)
@@ -89,35 +91,48 @@ class Searcher:
         self.refresh()
         return similar_memories(self._reader, memory, limit)
 
-    def _rank(self, query: str, vector: Floats | None, mask: Mask, limit: int) -> list[Ranked]:
+    def _rank(
+        self, query: str, vector: Floats | None, mask: Mask, limit: int
+    ) -> tuple[list[Ranked], dict[str, float]]:
+        """With the beginnings of the query's words, and their weights."""
         catalog, scope = self.catalog, np.flatnonzero(mask)
         if not len(scope):
-            return []
+            return [], {}
         matches, scores, embedded = self._match(query, vector, mask, scope)
         rows = shortlist.shortlist(catalog, scope, scores, max(_SHORTLIST, limit))
-        if vector is not None:
+        cosines: dict[int, dict[int, float]] = {}
+        if self.meaning and vector is not None:
+            rows = np.union1d(rows, self.meaning.pieces.nearest(vector, mask))
+            cosines = self.meaning.of_pieces(vector, rows)
+            matches.meaning[list(cosines)] = [max(each.values()) for each in cosines.values()]
             rows = shortlist.with_neighbours(catalog, mask, rows)
         if not len(rows):
-            return []
+            return [], {}
         signals = ranking.signals(matches, rows, self._of_meaning(matches, vector, rows, scope))
         order = shortlist.finalists(catalog, rows, ranking.total(signals), limit + _SPARE_FINALISTS)
         rows, signals = rows[order], {name: values[order] for name, values in signals.items()}
         if self.meaning and vector is not None:
-            exact = self.meaning.exact(vector, rows)
+            cosines |= self.meaning.of_pieces(vector, rows[~np.isin(rows, list(cosines))])
+            of_piece = [max(cosines.get(row, {0: -1}).values()) for row in rows.tolist()]
+            exact = np.maximum(self.meaning.exact(vector, rows), np.array(of_piece, np.float32))
             signals["meaning"] = np.where(embedded[rows], exact, signals["meaning"])
         signals["crowding"] = ranking.crowding(catalog["deliberate"][rows], ranking.total(signals))
         totals = ranking.total(signals)
         grades = self._grades(matches, rows, signals["meaning"], embedded[rows])
         table = np.round(np.array(list(signals.values()), float), 3).T.tolist()
-        return [
+        ranked = [
             Ranked(
                 int(rows[at]),
                 float(totals[at]),
                 grades[at],
                 dict(zip(signals, table[at], strict=True)),
+                cosines.get(int(rows[at]), {}),
             )
             for at in np.argsort(-totals, kind="stable")[:limit]
         ]
+        beginnings = self.words.terms.beginnings(query)
+        weights = zip(matches.words.terms, matches.words.weights.tolist(), strict=True)
+        return ranked, {beginnings.get(term) or term: weight for term, weight in weights}
 
     def _of_meaning(
         self, matches: Matches, vector: Floats | None, rows: Rows, scope: Rows
@@ -172,13 +187,21 @@ class Searcher:
             candidates=np.where(deliberate[rows], on_purpose, captured),
         )
 
-    def _hits(self, ranked: list[Ranked], mask: Mask, explain: bool) -> list[Hit]:
+    def _hits(
+        self, ranked: list[Ranked], needles: dict[str, float], mask: Mask, explain: bool
+    ) -> list[Hit]:
         repeats = [self._repeats(each.row, mask) for each in ranked]
         memories = self._reader.memories([row for row, _ in repeats])
+        matched = [
+            passages.matched(pieces_of(memories[row]), each.cosines, needles)
+            for each, (row, _) in zip(ranked, repeats, strict=True)
+        ]
+        likely = passages.passages_of(matched, [each.score for each in ranked])
         hits: list[Hit] = []
-        for each, (row, count) in zip(ranked, repeats, strict=True):
+        for each, (row, count), found in zip(ranked, repeats, likely, strict=True):
             score, match = round(each.score, 4), verdict.LABELS[each.grade]
             hit = cast(Hit, {**memories[row], "score": score, "match": match, "count": count})
+            hit["passages"] = found
             if explain:
                 hit["explain"] = {name: value for name, value in each.signals.items() if value}
             hits.append(hit)

@@ -9,12 +9,14 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+import numpy as np
+
 from buffer.api.status import ModelState
 from buffer.config import Config
 from buffer.home import Home
 from engram.index.projection import Projection
-from engram.index.vectors import Floats, Unembedded
-from engram.recall.model import NO_MODEL, Model, ModelSettings
+from engram.index.vectors import Embedding, Unembedded, code_of
+from engram.recall.model import NO_MODEL, Model, ModelSettings, unit
 from engram.recall.model_files import load_model
 from engram.service.indexer import Indexer
 from engram.service.worker import Worker
@@ -25,7 +27,7 @@ _SECONDS_A_BATCH = 0.2  # so that a new note waits little behind a backlog of lo
 _WARM_EVERY = 2000
 _WORDS_FIRST_BEYOND = 1000
 
-Batch = list[tuple[Unembedded, list[Floats]]]
+Batch = list[tuple[Unembedded, Embedding]]
 
 
 class Embedder:
@@ -93,25 +95,35 @@ class Embedder:
     def _next_batch(self, index: Projection, model: Model) -> Batch:
         index.vectors.use_model(model.fingerprint, model.dimensions)
         self.waiting = index.vectors.count_waiting()
-        return [(item, index.vectors.known(item.digest)) for item in index.vectors.waiting(_BATCH)]
+        return [(item, index.vectors.known(item)) for item in index.vectors.waiting(_BATCH)]
 
     def _embed(self, model: Model, batch: Batch) -> Batch:
         """As much of the batch as there is time for."""
         deadline = time.monotonic() + _SECONDS_A_BATCH
-        texts = {item.digest: item.text for item, known in batch if not known}
-        first = next(iter(texts), None)
+        wanted = {item.digest: (item, known) for item, known in batch if not known.vectors}
+        first = next(iter(wanted), None)
 
-        def vectors_of(digest: int) -> list[Floats]:
+        def made_in_time(digest: int) -> Embedding | None:
             in_time = digest == first or time.monotonic() < deadline
-            return model.passages(texts[digest]) if in_time else []
+            return _completed(model, *wanted[digest]) if in_time else None
 
-        made = dict(zip(texts, self._threads.map(vectors_of, texts), strict=True))
-        return [(item, found) for item, known in batch if (found := known or made[item.digest])]
+        made = dict(zip(wanted, self._threads.map(made_in_time, wanted), strict=True))
+        return [(item, found) for item, known in batch if (found := made.get(item.digest, known))]
+
+
+def _completed(model: Model, item: Unembedded, known: Embedding) -> Embedding:
+    if not item.pieces:
+        return Embedding(model.passages(item.text))
+    codes = known.codes
+    for text in item.pieces.values():
+        if text not in codes:
+            codes[text] = code_of(unit(np.sum(model.passages(text), axis=0)))
+    return Embedding([unit(np.sum(list(codes.values()), axis=0).astype(np.float32))], codes)
 
 
 def _give_way() -> None:
     if sys.platform == "linux":  # elsewhere this would slow the whole process
-        os.nice(5)
+        os.nice(10)
 
 
 def _store(index: Projection, done: Batch, model: Model) -> None:

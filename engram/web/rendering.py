@@ -7,6 +7,7 @@ from aiohttp import web
 from markupsafe import Markup
 
 from buffer.cli.terminal import printable
+from buffer.excerpts import excerpt
 from buffer.phrases import REMOVALS
 from engram.web import wording
 
@@ -26,6 +27,7 @@ _templates = jinja2.Environment(
     auto_reload=False,
 )
 _templates.globals["removals"] = REMOVALS
+_templates.filters["passages"] = excerpt
 _templates.filters |= {each.__name__: each for each in wording.FILTERS}
 
 

@@ -1,0 +1,74 @@
+"""The reply to a search: the likeliest passages of all its hits, in about 4 KB."""
+
+from __future__ import annotations
+
+import re
+
+import orjson
+
+from buffer.api.reading import Answer, Hit, Passage
+from buffer.excerpts import woven
+from engram.mcp.replies import MAX_REPLY_BYTES, abridged
+
+USUAL_BYTES = 4096
+_LEFT_OUT_BYTES = len(',"left_out":100')
+_WHOLE_NOTE, _NEAREST, _DATA = 700, 120, 300
+_FILES = 2
+_LAYOUT = re.compile(r"(?<=\n)\n+|(?<=\S ) +(?=\|)|(?<=---)-+")  # blank lines, and tables' padding
+
+
+def search_reply(answer: Answer, *, every_hit: bool) -> str:
+    """With `every_hit`, as many hits as the largest reply holds come before any second passage."""
+    reply: dict[str, object] = {"verdict": answer["verdict"], "advice": answer["advice"]}
+    if answer["verdict"] == "none":
+        nearest = [_shown(hit, hit["passages"][:1], _NEAREST) for hit in answer["hits"][:1]]
+        return orjson.dumps(reply | {"hits": nearest}).decode()
+    hits = [hit for hit in answer["hits"] if hit["match"] != "none"]
+    packing = _Packing(hits, len(orjson.dumps(reply | {"hits": []})) + _LEFT_OUT_BYTES)
+    for number, hit in enumerate(hits if every_hit else hits[:1]):
+        packing.add(number, hit["passages"][:1], MAX_REPLY_BYTES)
+    offers = [(each, number) for number, hit in enumerate(hits) for each in hit["passages"]]
+    for passage, number in sorted(offers, key=lambda offer: -offer[0]["score"]):
+        packing.add(number, [passage], USUAL_BYTES)
+    reply["hits"] = [packing.shown[number] for number in sorted(packing.shown)]
+    if left_out := len(hits) - len(packing.shown):
+        reply["left_out"] = left_out
+    return orjson.dumps(reply).decode()
+
+
+class _Packing:
+    def __init__(self, hits: list[Hit], used: int) -> None:
+        self._hits = hits
+        self._used = used
+        self._chosen: list[list[Passage]] = [[] for _ in hits]
+        self._sizes = [0] * len(hits)
+        self._said: set[str] = set()
+        self.shown: dict[int, dict[str, object]] = {}
+
+    def add(self, number: int, passages: list[Passage], most_bytes: int) -> None:
+        """If there is room. A resumed conversation repeats itself, and is quoted once."""
+        texts = {each["text"] for each in passages}
+        hit, chosen = self._hits[number], self._chosen[number] + passages
+        if texts & self._said and (number in self.shown or hit["kind"] == "exchange"):
+            return
+        shown = _shown(hit, chosen)
+        size = len(orjson.dumps(shown)) + 1
+        if (used := self._used - self._sizes[number] + size) <= most_bytes:
+            self._used, self._sizes[number] = used, size
+            self._chosen[number], self.shown[number] = chosen, shown
+            self._said |= texts
+
+
+def _shown(hit: Hit, passages: list[Passage], room: int | None = None) -> dict[str, object]:
+    """`show` has the rest of an exchange's data, which is mostly lists of commands."""
+    brief = hit.copy()
+    if hit["kind"] == "exchange":
+        files = hit["data"].get("files")
+        brief["data"] = {"files": files[:_FILES]} if isinstance(files, list) else {}
+        brief["key"], brief["text"] = None, _LAYOUT.sub("", woven(hit, passages))
+    elif len(hit["text"]) > (room or _WHOLE_NOTE):
+        brief["text"] = woven(hit, passages)
+    if room:
+        brief["data"] = {}
+        return abridged(brief, room)
+    return abridged(brief, _DATA) | {"text": brief["text"]}
