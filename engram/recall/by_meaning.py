@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import apsw
-import numkong
 import numpy as np
 from numpy.typing import NDArray
 
@@ -128,6 +127,8 @@ class MeaningIndex:
 
 
 def _dots(code: NDArray[np.int8], codes: NDArray[np.int8]) -> Floats:
+    import numkong  # absent where it has no wheel, and no model is loaded there
+
     dots = np.empty((1, len(codes)), np.float32)
     numkong.cdist(code[np.newaxis], codes, "dot", out=dots)
     return np.asarray(dots[0])

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from importlib.util import find_spec
 from typing import Any
 
-from buffer.errors import Refused
+from buffer.errors import Refused, Unavailable
 from engram.recall.model import DEFAULT_MODEL, DEFAULT_REVISION, Model, ModelSettings, OnnxModel
 from engram.recall.server_model import ServerModel
 
@@ -17,6 +18,12 @@ _downloaded: set[ModelSettings] = set()  # by this process, so fetching them aga
 
 
 def load_model(settings: ModelSettings, progress: Progress) -> Model:
+    needed = ["numkong"] if settings.url else ["numkong", "onnxruntime"]
+    if missing := [name for name in needed if not find_spec(name)]:
+        raise Unavailable(
+            f"{missing[0]} is not installed, as it has no build for some new Pythons; "
+            "install Engram with Python 3.13 to search by meaning"
+        )
     if settings.url:
         return ServerModel(settings)
     if settings.pooling not in ("mean", "cls"):
