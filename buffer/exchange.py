@@ -20,7 +20,7 @@ class Turn(NamedTuple):
 
 
 class FailedCommand(TypedDict):
-    command: str  # "" if the call that failed ran none
+    command: str
     error: str  # the telling lines of its output
     then: list[str]  # the commands that were run next, and `edit PATH` for each file, in order
     cured: bool  # whether the command later ran without failing
@@ -33,6 +33,8 @@ class ExchangeData(TypedDict, total=False):
     commands: list[str]
     errors: list[str]
     failures: list[FailedCommand]
+    part: int  # from 2, in the later memories of a long exchange
+    derived_from: list[str]  # in those, the `memory` of the first
     cwd: str
     pointer: str
 
@@ -61,3 +63,8 @@ def written(speaker: Speaker, words: str) -> str:
 
 def joined(written_turns: list[str]) -> str:
     return _BREAK.join(written_turns)
+
+
+def part_key(key: str, number: int) -> str:
+    """Of one memory of a long exchange."""
+    return key if number == 1 else f"{key}#part-{number}"

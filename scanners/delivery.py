@@ -9,8 +9,9 @@ from typing import TypeVar
 
 from buffer import client
 from buffer.api.request import Request
-from buffer.api.scanning import HistoryLine, ScanCommands, ScanDrafts
+from buffer.api.scanning import HistoryLine, ScanAbsorb, ScanCommands, ScanDrafts, ScanPutAway
 from buffer.errors import EngramError, Refused, Unavailable
+from buffer.events import key_id
 from buffer.home import Home
 from buffer.records import Draft, Saved
 from buffer.save import save
@@ -37,6 +38,8 @@ class Delivery:
         self._sender = ThreadPoolExecutor(1)
         self._sending: Future[None] | None = None
         self._outcomes: Counter[str] = Counter()
+        self._put_away: set[str] | None = None
+        self.absorbed: dict[str, str] = {}  # keys, each with the one that now holds its text
         self.last_stored: str | None = None
 
     def add(self, draft: Draft, *, unless_recorded: HistoryLine | None = None) -> None:
@@ -52,8 +55,17 @@ class Delivery:
         """Wait until all is on disk. Counts what was `STORED`, and each reason for not storing."""
         self._start()
         self._wait()
+        if self.absorbed and not self._dry_run:
+            self.ask(ScanAbsorb(keys=self.absorbed))
+        self.absorbed, self._put_away = {}, None
         outcomes, self._outcomes = self._outcomes, Counter()
         return outcomes
+
+    def is_put_away(self, key: str) -> bool:
+        if self._put_away is None:
+            answer = self.ask(ScanPutAway())
+            self._put_away = set(answer["memories"] if answer else ())
+        return key_id(None, key) in self._put_away
 
     def ask(self, request: Request[A]) -> A | None:
         """The daemon's answer, or nothing where there is no store yet to ask about."""

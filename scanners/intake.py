@@ -29,14 +29,16 @@ from scanners import wording
 from scanners.delivery import STORED, Delivery, NotSaved
 from scanners.exchanges import Digest
 from scanners.keys import fingerprint
-from scanners.ledger import KEPT_OUT, Ledger
+from scanners.ledger import KEPT_OUT, Ledger, Sent
 from scanners.reach import reached
 from scanners.records import EXCLUDED, INJECTED, MISSHAPEN, UNKNOWN, Cursor, Item, Skip, Unit
-from scanners.report import ALREADY_STORED, Report
+from scanners.report import ALREADY_STORED, PUT_AWAY, Report
+from scanners.sources import AGENTS
 
 _COMMIT_SECONDS = 2
 _SELECT_CURSOR = "SELECT stamp, scanned, position FROM cursors WHERE unit = ?"
 _PUZZLING = f" unknown to {__version__}"  # ends a stamp, so that the next release tries again
+_READING = "2 "  # starts a chat's stamp. Raise it to have every chat read again from its start
 _PAUSED = "during a pause"
 _PERHAPS_PAUSED = "undated, so perhaps during a pause; `engram import` of its file takes it"
 
@@ -113,6 +115,9 @@ class Intake:
         name = fingerprint(report.source, unit.pointer)
         saved = [] if self._importing else self.ledger.rows(_SELECT_CURSOR, name)
         stamp, scanned, position = saved[0] if saved else (None, 0, b"[]")
+        if report.source in AGENTS:
+            unit.stamp = _READING + unit.stamp
+            position = position if stamp and stamp.startswith(_READING) else b"[]"
         if stamp in (unit.stamp, unit.stamp + _PUZZLING):
             report.unchanged += not nested
             report.still_puzzling += stamp != unit.stamp
@@ -147,7 +152,10 @@ class Intake:
     ) -> tuple[bool, bool]:
         whole, understood, unknown = True, False, False
         before = report.understood, report.puzzling + report.still_puzzling
-        digest = Digest(unit, cursor, report.source, self._ignores_command)
+        digest = Digest(
+            cursor,
+            lambda each: each.items(report.source, unit, self._ignores_command, self._is_gone),
+        )
         for record in self._chat_by_chat(digest.of(unit.read(cursor))):
             if isinstance(record, Unit):
                 whole &= self._read(report, record, nested=True)
@@ -205,12 +213,8 @@ class Intake:
         content = [fields["text"], fields["data"] | {"pointer": None}, item.span and item.span[0]]
         checksum = zlib.crc32(ascii(content).encode())
         sent = self.ledger.sent(key)
-        if (
-            sent
-            and sent.worth == KEPT_OUT
-            and not (self._importing and sent.unit == _PERHAPS_PAUSED)
-        ):
-            return sent.unit
+        if reason := self._kept_out(sent) or self._rest_left_out(item, name):
+            return reason
         if sent and sent.outweighs(name, item.worth, checksum):
             return ALREADY_STORED
         if reason := self._exclusion(item, unit):
@@ -231,7 +235,30 @@ class Intake:
             "at": at if item.span else None,
         }
         self.delivery.add(event, unless_recorded=line if is_command else None)
+        for absorbed in item.absorbs:  # nor may a store that cuts the chat otherwise send it
+            self.delivery.absorbed[absorbed] = item.continues or fields["key"]
+            self.ledger.put("sent", fingerprint(absorbed), "", KEPT_OUT - 1, 0, None)
         return None
+
+    def _kept_out(self, sent: Sent | None) -> str | None:
+        if not sent or sent.worth != KEPT_OUT or (self._importing and sent.unit == _PERHAPS_PAUSED):
+            return None
+        return sent.unit
+
+    def _is_gone(self, key: str) -> bool:
+        kept_out = self._kept_out(self.ledger.sent(fingerprint(key)))
+        return bool(kept_out) or self.delivery.is_put_away(key)
+
+    def _rest_left_out(self, item: Item, name: str) -> str | None:
+        """A later part of an exchange shares the fate of the first."""
+        if not item.continues:
+            return None
+        first = self.ledger.sent(fingerprint(item.continues))
+        if reason := self._kept_out(first):
+            return reason
+        if first and first.unit != name and first.worth > item.worth:
+            return ALREADY_STORED
+        return PUT_AWAY if self.delivery.is_put_away(item.continues) else None
 
     def _draft(self, item: Item, source: str, at: float) -> Draft:
         """`draft` would judge the files again, and as if they lay where this process runs."""

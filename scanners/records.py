@@ -28,6 +28,8 @@ class Prompt:
     title: str | None = None
     origin: str | None = None  # the thread that it was copied from
     attached: list[str] = field(default_factory=list)
+    correcting: bool = False  # typed while the agent worked
+    simulated: bool = False  # written by the agent's program, in the person's name
 
     def __post_init__(self) -> None:
         _check_texts(self.thread or 0, self.id, self.cwd, self.remote, self.title, self.origin)
@@ -35,14 +37,23 @@ class Prompt:
 
 
 @dataclass(slots=True)
+class Remark:
+    """The person's words that are no message: an answer to a question, or an aside."""
+
+    text: str
+    correcting: bool = False
+
+
+@dataclass(slots=True)
 class Reply:
     text: str
     at: float | None = None
+    listed_under: str | None = None  # the id of the request before it, where it answers another
 
 
 @dataclass(slots=True)
 class Action:
-    """What a tool call did. Only `changed`, `read` and `command` are shown in its exchange."""
+    """What a tool call did. Only `changed`, `read`, `command` and `said` are shown."""
 
     changed: list[str] = field(default_factory=list)
     read: list[str] = field(default_factory=list)
@@ -52,15 +63,26 @@ class Action:
     touched: list[str] = field(default_factory=list)  # searched, listed or attached
     mentioned: list[str] = field(default_factory=list)  # words that are attached if they are files
     by_person: bool = False  # typed after `!`, so that the next answer may draw on its output
+    id: str | None = None
+    said: str = ""  # to the person, through the tool: a plan, a question or a document
+    asks: bool = False  # so that its result is the person's answer
 
     def __post_init__(self) -> None:
         paths = self.changed + self.read + self.touched
-        _check_texts(self.command, self.cwd, self.keys, *(path or 0 for path in paths))
+        _check_texts(self.command, self.cwd, self.keys, self.id, *(path or 0 for path in paths))
 
 
 @dataclass(slots=True)
 class Failure:
+    """Of the call with that id, or of the last one, unless it is not `of_call` at all."""
+
     output: str
+    call: str | None = None
+    refused: bool = False
+    of_call: bool = True
+
+    def __post_init__(self) -> None:
+        _check_texts(self.call)
 
 
 class Fields(TypedDict):
@@ -88,6 +110,8 @@ class Item:
     remote: str | None = None
     worth: int = 0
     actions: list[Action] = field(default_factory=list, compare=False)
+    continues: str | None = None  # the key of its exchange's first part
+    absorbs: list[str] = field(default_factory=list)  # keys that may hold some of it already
 
 
 @dataclass(frozen=True, slots=True)
@@ -153,7 +177,7 @@ class EndOfChat:
 
 END_OF_CHAT = EndOfChat()
 
-Record = EndOfChat | Prompt | Reply | Action | Failure | Item | Skip | Unit
+Record = EndOfChat | Prompt | Remark | Reply | Action | Failure | Item | Skip | Unit
 
 
 def each(values: Iterable[T], convert: Callable[[T], Iterable[Record]]) -> Iterator[Record]:

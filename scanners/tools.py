@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 import shlex
+from collections.abc import Iterator
 from typing import Any
 
 from buffer.records import Foreign
 from scanners.files import parse
 from scanners.machine import path_of
-from scanners.records import Action
+from scanners.records import Action, Remark, text_of
 
 _PATH_ARGUMENTS = (
     *("file_path", "filePath", "path", "target_file", "targetFile", "absolute_path"),
@@ -22,6 +23,18 @@ _OTHER_PATH_ARGUMENTS = (
 )
 _FOLDER_ARGUMENTS = ("workdir", "cwd", "Cwd", "working_directory", "directory", "dir_path")
 _COMMAND_ARGUMENTS = ("command", "cmd", "CommandLine")
+_ASKING = (
+    "askuserquestion askuser askquestion question requestuserinput askfollowupquestion".split()
+)
+_SAYING = {  # tools that show the person a text, and the arguments that hold it
+    "exitplanmode": ("plan",),
+    "createplan": ("overview", "plan"),
+    "notifyuser": ("Message",),
+    "artifacts": ("title", "content", "new_str"),
+}
+_OPTION = ("label", "description")
+_NOT_ANSWERS = ("questionId", "preview", "markdown")
+_ANSWERED = re.compile(r'"="(.*?)(?:"(?=, "|\. You can now|\.?\Z| user notes| selected)|\Z)', re.S)
 _RUNS = re.compile(r"bash|shell|terminal|command|exec")
 _CHANGES = re.compile(r"edit|write|replace|patch|create_?file|delete_?file")
 _READS = re.compile(r"read|view")
@@ -30,12 +43,52 @@ _SCRIPTED = re.compile(r"""\b(?:cmd|command)"?:\s*(["'`])((?:\\.|(?!\1)[^\\])*+)
 _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
 
 
-def action(name: str, arguments: Any) -> Action:
-    """`arguments` are an object, that as JSON, or the text of a patch."""
-    name = name.lower()
+def action(name: str, arguments: Any, call: str | None = None) -> Action:
+    """`arguments` are an object, that as JSON, or the text of a patch. `call` is its id."""
+    done = _action(name.lower(), arguments)
+    done.id = call if isinstance(call, str) else None
+    return done
+
+
+def answers_in(result: Any) -> Iterator[Remark]:
+    """What the person answered, in the result of a call that `asks`."""
+    given = (parse(result) or result) if isinstance(result, str) else result
+    if isinstance(given, dict):
+        answers = [*_texts(given.get("answers")), *_texts(given.get("annotations"))]
+    else:
+        answers = _ANSWERED.findall(text_of(given))
+    if answers:
+        yield Remark("\n".join(answers))
+
+
+def _texts(answer: object) -> Iterator[str]:
+    if isinstance(answer, str):
+        yield answer
+    elif isinstance(answer, dict):
+        yield from _texts([value for name, value in answer.items() if name not in _NOT_ANSWERS])
+    elif isinstance(answer, list):
+        yield from (text for each in answer for text in _texts(each) if text)
+
+
+def _questions(given: Foreign) -> str:
+    lines = []
+    for asked in _listed(given.get("questions") or given):
+        if isinstance(asked, dict):
+            lines.append(_first(asked, ("question", "prompt")))
+            for option in _listed(asked.get("options") or []):
+                told = [option.get(n) for n in _OPTION] if isinstance(option, dict) else [option]
+                lines.append("- " + ": ".join(_texts(told)))
+    return "\n".join(_texts(lines))
+
+
+def _action(name: str, arguments: Any) -> Action:
     given = (parse(arguments) or {"input": arguments}) if isinstance(arguments, str) else arguments
     if not isinstance(given, dict):
         return Action()
+    if (plain := name.replace("_", "")) in _ASKING:
+        return Action(said=_questions(given), asks=True)
+    if plain in _SAYING and (said := "\n\n".join(_texts([given.get(n) for n in _SAYING[plain]]))):
+        return Action(said=said)
     cwd = next(iter(_paths(given, _FOLDER_ARGUMENTS)), None)
     command = command_text(_first(given, _COMMAND_ARGUMENTS))
     if "patch" in name or _RUNS.search(name):

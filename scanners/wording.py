@@ -25,7 +25,7 @@ _HARNESS_OPENINGS = (
     *("[Request interrupted", "Stop hook feedback:", "# AGENTS.md instructions"),
     *("Caveat: The messages below were generated", "System: Please continue."),
     *("This session is being continued from", "Another language model started to solve"),
-    *("[Previous conversation summary]", "I ran the following shell command:\n```"),
+    "[Previous conversation summary]",
 )
 _TYPED_COMMAND = re.compile(  # in Claude Code, Codex and Gemini CLI
     r"<bash-input>(.*?)(?:</bash-input>|\Z)"
@@ -42,15 +42,47 @@ _PLEASANTRIES = (
 )
 _CEREMONY = re.compile(rf"\W*(?:(?:{_GO_ON}|{_PLEASANTRIES})\b\W*){{0,5}}", re.IGNORECASE)
 _ASKS_FOR_MORE = re.compile(rf"\b(?:{_GO_ON})\b", re.IGNORECASE)
-_ERROR_WORDS = re.compile(r"error|fail|exception|fatal|panic|denied|not found|no such", re.I)
-_ERROR_NOISE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|</?tool_use_error>|^Exit code:? \d+$", re.M)
-_NOT_AN_ERROR = ("The user doesn't want to", "[Request interrupted")
+_DECIDES = re.compile(rf"\b(?:{_GO_ON}|ok|okay|please|no|n|nope|stop|good|lgtm)\b", re.IGNORECASE)
+_NOTICE = re.compile(
+    r"\A<(agent-notification|bash-notification|goal_context|hook_prompt|heartbeat|"
+    r"background-task-[a-z]{1,20}|system-message|system_message)\b.*?(?:</\1>|\Z)",
+    re.DOTALL,
+)
+_FOOTER = re.compile(
+    r"^(?:Read the output file to retrieve the result: |Full transcript available at: "
+    r"|If you need specific details from before exiting plan mode"
+    r"|If this plan can be broken down into multiple independent tasks"
+    r"|Implement the plan as specified, it is attached for your reference"
+    r"|To-do's from the plan have already been created).*",
+    re.MULTILINE,
+)
+_NOTICE_OPENINGS = (
+    *("Operation stopped by hook", "Your task is to create a detailed summary of the conversation"),
+    *("Continue from where you left off.", "Continue if you have next steps", "Unknown skill: "),
+    *("Unknown slash command: ", "Warning: apply_patch was requested via", "Tool loaded."),
+    *("Warning: The maximum number of unified exec", "@agent Continue: ", "@agent Try Again"),
+    "I ran the following shell command:\n```",
+)
+_QUESTION = re.compile(r"[?？](?!\w)|\b(?:let me know which|if you want|say the word)\b", re.I)
+_OPEN_OFFER = re.compile(
+    r"anything else|\b(?:what|how)\b[^.?]{0,60}\b(?:help|assist|work on)", re.I
+)
+_CHOICE = re.compile(r"(?:yes|yeah|yep|no|nope|ok|sure|option|both|neither|the|go with|\d)\b", re.I)
+_ANNOUNCEMENT = re.compile(
+    r"(?:(?:Now|Next|First|OK|Good|Great|Perfect)[,.!]? )*(?:let me|let's|I'll|I will) "
+    r"(?:also |first |now )?(?:look|check|read|see|run|search|find|verify|explore|examine)\b"
+    r"(?:(?!because|since| so | but )[^.;:—\n]|\.\w)*[.:]?",
+    re.IGNORECASE,
+)
+_CITATION = re.compile("【[^【】\n]{0,80}†[^【】\n]{0,200}】|[\ue203\ue204\ue206]")
+# Citations and cards stand between private-use characters. An entity's card holds a name.
+_WIDGET = re.compile('\ue200(?:entity\ue202\\["[^"]*", ?"([^"]*)")?[^\ue200\ue201]*\ue201')
+_LONGEST_SHORT_REPLY, _MOST_WORDS_OF_A_CHOICE = 50, 4
 _MOST_MASKED = 200_000
-_LONGEST_ERROR = 240
 
 
 def request_in(text: str) -> str:
-    """What the person typed, or "" if all of it is injected."""
+    """A message without what is injected around it. Keys are made of this: see `typed_in`."""
     if "<" in text:
         text = _without_injected(text)
         if wrapped := _REQUEST.search(text):
@@ -60,6 +92,13 @@ def request_in(text: str) -> str:
             text = f"{parts.get('name', '')} {parts.get('args', '')}"
     text = _AFTER_CONTEXT.split(text)[-1].partition(_ATTACHED)[0].strip()
     return "" if text.startswith(_HARNESS_OPENINGS) else text
+
+
+def typed_in(request: str) -> str:
+    """Without a program's notices. New ones go here, where they change no exchange's key."""
+    while request != (rest := _NOTICE.sub("", request).lstrip()):
+        request = rest
+    return "" if request.startswith(_NOTICE_OPENINGS) else _FOOTER.sub("", request).strip()
 
 
 def commands_typed_in(text: str) -> list[str]:
@@ -78,6 +117,8 @@ def is_slash_command(text: str) -> bool:
 def reply_in(text: str) -> str:
     if "<" in text:
         text = _without_injected(_THINKING.sub("", text))
+    if not text.isascii():
+        text = _CITATION.sub("", _WIDGET.sub(r"\1", text))
     return text.replace("[REDACTED]", "").strip()
 
 
@@ -104,13 +145,28 @@ def asks_for_more(ceremony: str) -> bool:
     return _ASKS_FOR_MORE.search(ceremony) is not None
 
 
-def error_in(output: str) -> str:
-    """The line of a failed call's output that says most about it."""
-    if output.startswith(_NOT_AN_ERROR):
-        return ""
-    lines = _ERROR_NOISE.sub("", reply_in(masked(output[:_MOST_MASKED]))).strip().split("\n")
-    telling = next((line for line in reversed(lines) if _ERROR_WORDS.search(line)), None)
-    return shortened((telling or lines[0]).strip(), _LONGEST_ERROR)
+def decides(ceremony: str) -> bool:
+    return _DECIDES.search(ceremony) is not None
+
+
+def asks(reply: str) -> bool:
+    """In its last paragraph, or in the one before a closing list of choices."""
+    *_, before, last = ["", *reply[-1000:].split("\n\n")]
+    ending = before + last if last.startswith(("1.", "- ")) else last
+    return bool(_QUESTION.search(ending)) and not _OPEN_OFFER.search(ending)
+
+
+def is_short_reply(words: str) -> bool:
+    """Such as "the second one", which means nothing apart from its question."""
+    is_short = len(words.encode(errors="replace")) <= _LONGEST_SHORT_REPLY
+    if not is_short or words.endswith(("?", "？")) or words.startswith("/"):
+        return False
+    return len(words.split()) <= _MOST_WORDS_OF_A_CHOICE or _CHOICE.match(words) is not None
+
+
+def announces(reply: str) -> bool:
+    """Such as "Let me read the tests", which the next call says as well."""
+    return len(reply) < 100 and _ANNOUNCEMENT.fullmatch(reply) is not None
 
 
 def masked(text: str) -> str:

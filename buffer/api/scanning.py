@@ -73,6 +73,24 @@ class ScanSettle(Request[Erased]):
     route = "scan-settle"
 
 
+class PutAway(TypedDict):
+    memories: list[str]
+
+
+class ScanPutAway(Request[PutAway]):
+    """The exchanges that are forgotten or rejected, and all memories that are purged."""
+
+    route = "scan-put-away"
+
+
+class ScanAbsorb(Request[Erased]):
+    """Erase the exchange of each key, if the one that it maps to has taken it in."""
+
+    route = "scan-absorb"
+
+    keys: dict[str, str]
+
+
 class Sections(TypedDict):
     stored: int
     duplicate: int

@@ -10,7 +10,7 @@ import orjson
 
 from buffer.records import Memory
 from engram.index.schema import NEVER
-from engram.store.lineage import CURRENT, FORGOTTEN
+from engram.store.lineage import CURRENT, FORGOTTEN, REJECTED
 from engram.store.log import listed
 from engram.store.sqlite import IN_LIST, rows
 
@@ -65,6 +65,14 @@ def exchanges_touched(
         "WHERE touched > ? AND touched <= ? AND kind = 'exchange' AND state = ?"
     )
     return rows(db, sql, after, through, CURRENT)
+
+
+def hidden_exchanges(db: apsw.Connection) -> list[str]:
+    sql = (
+        "SELECT document ->> 'memory' FROM versions CROSS JOIN documents USING (seq) "
+        f"WHERE kind = 'exchange' AND state IN ('{FORGOTTEN}', '{REJECTED}')"
+    )
+    return [memory for (memory,) in rows(db, sql)]
 
 
 def texts_of_thread(db: apsw.Connection, thread: str, source: str) -> list[str]:

@@ -20,6 +20,11 @@ async def purged_among(log: Log, memories: Collection[str]) -> list[str]:
     return await _where(log, whole, listed(memories))
 
 
+async def purged(log: Log) -> list[str]:
+    sql = "SELECT memory FROM events WHERE type = 'purged' AND body ->> 'whole'"
+    return [memory for (memory,) in await log.rows(sql)]  # DISTINCT would not use their index
+
+
 async def starting_with(log: Log, prefix: str) -> str | None:
     return next(iter(await _where(log, "memory BETWEEN ?1 AND ?1 || 'g' LIMIT 1", prefix)), None)
 

@@ -12,12 +12,13 @@ if TYPE_CHECKING:
     from scanners.machine import Machine
     from scanners.records import Unit
 
+AGENTS = (
+    *("cursor", "claude-code", "codex", "gemini-cli", "copilot", "opencode", "antigravity"),
+    "windsurf",
+)
 SHELLS = ("atuin", "zsh", "fish", "bash")  # atuin knows most about a command, so it comes first
 # git comes last, since the others meet the folders of projects.
-NAMES = (
-    *("cursor", "claude-code", "codex", "gemini-cli", "copilot", "opencode", "antigravity"),
-    *("windsurf", "local-history", *SHELLS, "git"),
-)
+NAMES = (*AGENTS, "local-history", *SHELLS, "git")
 _ALIASES = {
     "shell": SHELLS,
     "claude": ("claude-code",),

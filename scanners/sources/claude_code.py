@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 
 from buffer.records import Foreign
 from scanners import files
@@ -15,21 +14,23 @@ from scanners.records import (
     SUBAGENT,
     SUMMARY,
     UNKNOWN,
+    Action,
     Cursor,
     Failure,
     Prompt,
     Record,
+    Remark,
     Reply,
     Unit,
     each,
     moment,
     text_of,
 )
-from scanners.tools import action
+from scanners.tools import action, answers_in
 
 _BOOKKEEPING = frozenset(
     "system summary ai-title custom-title attachment progress file-history-snapshot mode pr-link "
-    "queue-operation last-prompt permission-mode agent-name frame-link relocated worktree-state "
+    "last-prompt permission-mode agent-name frame-link relocated worktree-state "
     "bridge-session".split()
 )
 _COWORK = "local-agent-mode-sessions/*/*/local_*/.claude/projects/*/*.jsonl"
@@ -44,7 +45,7 @@ def units(machine: Machine) -> Iterator[Unit]:
 
 def read(path: str, cursor: Cursor, folder: str | None = None) -> Iterator[Record]:
     thread = os.path.basename(path).removesuffix(".jsonl")
-    return each(files.new_lines(path, cursor, {}), partial(_records, thread, folder))
+    return each(files.new_lines(path, cursor, {}), _Transcript(thread, folder, cursor).records)
 
 
 def _read_cowork(path: str, cursor: Cursor) -> Iterator[Record]:
@@ -53,43 +54,84 @@ def _read_cowork(path: str, cursor: Cursor) -> Iterator[Record]:
     return read(path, cursor, next(iter(session.get("userSelectedFolders", ())), None))
 
 
-def _records(thread: str, folder: str | None, line: Foreign) -> Iterator[Record]:
-    at, cwd = moment(line.get("timestamp")), folder or line.get("cwd")
+class _Transcript:
+    def __init__(self, thread: str, folder: str | None, cursor: Cursor) -> None:
+        self._thread, self._folder, self._cursor = thread, folder, cursor
+        self._queue: list[str] = []  # typed while the agent worked, and not yet given to it
+        self._dequeued = False
+        self._questions: set[str | None] = set()
 
-    def prompt(text: str) -> Prompt:
-        return Prompt(text, line.get("sessionId") or thread, line.get("uuid"), at, cwd)
+    def records(self, line: Foreign) -> Iterator[Record]:
+        kind = line["type"]
+        if kind == "queue-operation":
+            yield from self._queued(line.get("operation"), text_of(line.get("content")))
+        elif kind not in ("user", "assistant"):
+            attachment = line.get("attachment") or {}
+            if attachment.get("type") == "queued_command" and not line.get("isSidechain"):
+                yield self._prompt(line, text_of(attachment["prompt"]), correcting=True)
+            elif kind not in _BOOKKEEPING:
+                yield UNKNOWN
+        elif line.get("isSidechain"):
+            yield SUBAGENT
+        elif line.get("isCompactSummary"):
+            yield SUMMARY
+        elif line.get("isMeta"):
+            yield INJECTED
+        elif line.get("isApiErrorMessage"):
+            yield Failure(text_of(line["message"]["content"]), of_call=False)
+        elif kind == "user":
+            yield from self._user(line, line["message"]["content"])
+        elif line["message"].get("model") != "<synthetic>":  # such as "No response requested."
+            yield from self._assistant(line, line["message"]["content"])
 
-    kind = line["type"]
-    if kind not in ("user", "assistant"):
-        attachment = line.get("attachment") or {}
-        if attachment.get("type") == "queued_command" and not line.get("isSidechain"):
-            yield prompt(text_of(attachment["prompt"]))
-        elif kind not in _BOOKKEEPING:
-            yield UNKNOWN
-    elif line.get("isSidechain"):
-        yield SUBAGENT
-    elif line.get("isCompactSummary"):
-        yield SUMMARY
-    elif line.get("isMeta"):
-        yield INJECTED
-    elif line.get("isApiErrorMessage"):
-        yield Failure(text_of(line["message"]["content"]))
-    elif kind == "assistant":
-        if line["message"].get("model") != "<synthetic>":  # such as "No response requested."
-            yield from _assistant(line["message"]["content"], at, cwd)
-    else:
-        content = line["message"]["content"]
+    def _queued(self, operation: str | None, text: str) -> Iterator[Record]:
+        """What is dequeued follows as a message. What is removed was handed over in mid-turn."""
+        if operation == "enqueue":
+            self._queue.append(text)
+        elif operation == "popAll":  # taken back to be edited
+            self._queue = []
+        elif self._queue:
+            text = self._queue.pop(self._queue.index(text) if text in self._queue else 0)
+            self._dequeued = operation == "dequeue"
+            if operation == "remove" and not text.startswith(("<", "/")):
+                yield Remark(text, correcting=True)
+
+    def _prompt(self, line: Foreign, text: str, *, correcting: bool = False) -> Prompt:
+        thread, at = line.get("sessionId") or self._thread, moment(line.get("timestamp"))
+        cwd = self._folder or line.get("cwd")
+        prompt = Prompt(text, thread, line.get("uuid"), at, cwd, correcting=correcting)
+        origin = line.get("origin") or (line.get("attachment") or {}).get("origin")
+        prompt.simulated = isinstance(origin, dict) and origin.get("kind") == "task-notification"
+        return prompt
+
+    def _user(self, line: Foreign, content: str | list[Foreign]) -> Iterator[Record]:
         results = _blocks(content, "tool_result")
-        yield from (Failure(text_of(r.get("content"))) for r in results if r.get("is_error"))
+        for result in results:
+            call = result.get("tool_use_id")
+            if result.get("is_error"):
+                yield Failure(text_of(result.get("content")), call)
+            elif call and call in self._questions:
+                told = line.get("toolUseResult")
+                has_answers = isinstance(told, dict) and told.get("answers")
+                yield from answers_in(told if has_answers else text_of(result.get("content")))
+            elif isinstance(told := line.get("toolUseResult"), dict) and told.get("plan"):
+                yield Action(id=call, said=text_of(told["plan"]))  # as approved, perhaps edited
         if not results:
-            yield prompt(text_of(content))
+            self._queue, self._dequeued = self._queue if self._dequeued else [], False
+            if self._queue:
+                self._cursor.here = None  # a reading from here would miss what still waits
+            yield self._prompt(line, text_of(content))
+        elif beside := text_of(content):
+            yield Remark(beside, correcting=True)
 
-
-def _assistant(content: str | list[Foreign], at: float | None, cwd: str | None) -> Iterator[Record]:
-    yield Reply(text_of(content), at)
-    for call in _blocks(content, "tool_use"):
-        done = action(call["name"], call.get("input"))
-        yield replace(done, cwd=done.cwd or cwd)  # its shell stays where the last command left it
+    def _assistant(self, line: Foreign, content: str | list[Foreign]) -> Iterator[Record]:
+        yield Reply(text_of(content), moment(line.get("timestamp")))
+        for call in _blocks(content, "tool_use"):
+            done = action(call["name"], call.get("input"), call.get("id"))
+            if done.asks:
+                self._questions.add(done.id)
+            # Its shell stays where the last command left it.
+            yield replace(done, cwd=done.cwd or self._folder or line.get("cwd"))
 
 
 def _blocks(content: str | list[Foreign], kind: str) -> list[Foreign]:

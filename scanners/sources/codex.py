@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from buffer.project import normalise_remote
 from buffer.records import Foreign
-from scanners import files, wording
+from scanners import failures, files, wording
 from scanners.machine import Machine
 from scanners.records import (
     SUBAGENT,
@@ -26,7 +26,7 @@ from scanners.records import (
     moment,
     text_of,
 )
-from scanners.tools import action
+from scanners.tools import action, answers_in
 
 _BOOKKEEPING = ("world_state", "inter_agent_communication_metadata")
 _BARE_ITEMS = ("message", "reasoning", "function_call", "function_call_output", "local_shell_call")
@@ -36,6 +36,9 @@ _ASIDE = re.compile(
     re.IGNORECASE,
 )
 _EXIT = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d+)$", re.MULTILINE)
+_RUNNING = re.compile(r"^Process running with session ID (\d+)$", re.MULTILINE)
+_FOLDER = re.compile(r"\A\s*<environment_context>.{0,300}?<cwd>([^<>]+)</cwd>", re.DOTALL)
+_NOT_APPLIED = ("apply_patch verification failed", "exec_command failed", "failed in sandbox")
 _COPYING_SECONDS = 2  # a fork starts with its parent's records, stamped anew
 
 
@@ -59,6 +62,11 @@ class _Rollout:
     def __init__(self, thread: str) -> None:
         self.context: Foreign = {"thread": thread}
         self._unmatched: tuple[str, str] | None = None  # a prompt whose twin has yet to come
+        self._working = False
+        self._questions: set[str | None] = set()
+        # A long command ends in the output of a later call, which polls its process.
+        self._started_by: dict[str, str | None] = {}
+        self._polled: dict[str | None, str | None] = {}
 
     def records(self, line: Foreign) -> Iterator[Record]:
         kind, payload, at = line.get("type"), line.get("payload"), moment(line.get("timestamp"))
@@ -88,6 +96,8 @@ class _Rollout:
 
     def _prompt(self, text: str, at: float | None, written_as: str) -> Iterator[Record]:
         request, context = wording.request_in(text), self.context
+        if not context.get("cwd") and (named := _FOLDER.match(text)):
+            context["cwd"] = named[1]
         if request and self._unmatched and self._unmatched[0] != written_as:
             twin, self._unmatched = self._unmatched[1], None
             if twin in request or request in twin:
@@ -102,31 +112,46 @@ class _Rollout:
             cwd=context.get("cwd"),
             remote=context.get("remote"),
             origin=context.get("parent") if copied else None,
+            correcting=self._working and bool(context.get("in_task")),
         )
 
     def _event(self, event: Foreign, at: float | None) -> Iterator[Record]:
         item = event["item"] if event["type"] == "item_completed" else event
         kind, content = item["type"], item.get("message", item.get("content"))
-        if kind in ("user_message", "UserMessage"):
+        call = item.get("call_id") or item.get("id")
+        if kind in (
+            "task_started",
+            "turn_started",
+            "task_complete",
+            "turn_complete",
+            "turn_aborted",
+        ):
+            self.context["in_task"], self._working = kind.endswith("started"), False
+        elif kind in ("user_message", "UserMessage"):
             yield from self._prompt(text_of(content), at, "event")
         elif kind in ("agent_message", "AgentMessage"):
             self._unmatched = None
             yield Reply(text_of(content), at)
         elif kind in ("exec_command_end", "CommandExecution"):
             by_person = item.get("source") in ("user_shell", "userShell", "UserShell")
-            ran = action("shell", {"command": item["command"], "cwd": item.get("cwd")})
+            ran = action("shell", {"command": item["command"], "cwd": item.get("cwd")}, call)
             yield replace(ran, by_person=by_person)
-            if item.get("exit_code"):
-                yield Failure(text_of(item.get("aggregated_output") or item.get("stderr")))
+            if item.get("exit_code") or item.get("status") == "declined":
+                output = text_of(item.get("aggregated_output") or item.get("stderr"))
+                yield Failure(output, call, refused=item.get("status") == "declined")
         elif kind in ("patch_apply_end", "FileChange"):
-            yield Action(changed=list(item.get("changes") or ()))
+            yield Action(changed=list(item.get("changes") or ()), id=call)
+            if item.get("success") is False or item.get("status") in ("failed", "declined"):
+                yield Failure(text_of(item.get("stderr")), call)
+        elif kind == "Plan":
+            yield Reply(text_of(item.get("text")), at)
         elif kind == "error":
-            yield Failure(text_of(content))
+            yield Failure(text_of(content), of_call=False)
         elif not _ASIDE.search(kind):
             yield UNKNOWN
 
     def _item(self, item: Foreign, at: float | None) -> Iterator[Record]:
-        kind = item["type"]
+        kind, call = item["type"], item.get("call_id")
         if kind == "message" and item["role"] == "user":
             parts = (text_of(part) for part in item["content"])
             text = "\n".join(part for part in parts if not part.startswith(("<image", "</image")))
@@ -135,19 +160,35 @@ class _Rollout:
             self._unmatched = None
             yield Reply(text_of(item["content"]), at)
         elif kind in ("function_call", "custom_tool_call"):
-            yield action(item["name"], item.get("arguments") or item.get("input"))
+            yield self._call(item["name"], item.get("arguments") or item.get("input"), call)
         elif kind == "local_shell_call":
-            yield action("shell", item["action"])
+            yield self._call("shell", item["action"], call)
         elif kind in ("function_call_output", "custom_tool_call_output"):
-            yield from _failure(text_of(item.get("output")))
+            yield from self._output(text_of(item.get("output")), self._polled.pop(call, call))
         elif kind != "message" and not _ASIDE.search(kind):
             yield UNKNOWN
 
+    def _call(self, name: str, arguments: Foreign | str | None, call: str | None) -> Action:
+        done, self._working = action(name, arguments, call), True
+        if done.asks:
+            self._questions.add(call)
+        elif name == "write_stdin" and isinstance(arguments, str):
+            process = str((files.parse(arguments) or {}).get("session_id"))
+            self._polled[call] = self._started_by.get(process, call)
+        return done
 
-def _failure(output: str) -> Iterator[Failure]:
-    if output.startswith('{"output"'):
-        wrapped = files.parse(output) or {}
-        if wrapped.get("metadata", {}).get("exit_code"):
-            yield Failure(text_of(wrapped["output"]))
-    elif (ended := _EXIT.search(output, 0, 300)) and ended[1] != "0":
-        yield Failure(output.partition("Output:\n")[2] or output)
+    def _output(self, output: str, call: str | None) -> Iterator[Record]:
+        if call in self._questions:
+            yield from answers_in(output)
+        elif output.startswith('{"output"'):
+            wrapped = files.parse(output) or {}
+            if wrapped.get("metadata", {}).get("exit_code"):
+                yield Failure(text_of(wrapped["output"]), call)
+        elif ended := _EXIT.search(output, 0, 300):
+            if ended[1] != "0":
+                _, parted, printed = output.partition("Output:\n")
+                yield Failure(printed if parted else output, call)
+        elif running := _RUNNING.search(output, 0, 300):
+            self._started_by[running[1]] = call
+        elif output.startswith(_NOT_APPLIED) or failures.is_refusal(output):
+            yield Failure(output, call)

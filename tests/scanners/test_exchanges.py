@@ -32,7 +32,7 @@ def test_an_exchange_holds_the_request_the_answer_and_what_was_done(box):
         claude("user", "summary_noise", "c", isCompactSummary=True),
         claude("user", request, "u1", cwd=str(shop)),
         claude("assistant", [{"type": "thinking", "thinking": "thinking_noise"}]),
-        claude("assistant", "Let me look, interim_noise."),
+        claude("assistant", "Let me look at interim_noise."),
         call("Read", file_path=f"{shop}/.env"),
         call("Read", file_path=f"{shop}/README.md"),
         result("output_noise"),
@@ -56,6 +56,14 @@ def test_an_exchange_holds_the_request_the_answer_and_what_was_done(box):
         "read": ["README.md"],
         "commands": ["pytest -q"],
         "errors": ["KeyError: 'exp'"],
+        "failures": [
+            {
+                "command": "pytest -q",
+                "error": "KeyError: 'exp'",
+                "then": ["edit auth.py"],
+                "cured": False,
+            }
+        ],
         "cwd": str(shop),
         "pointer": str(path),
     }
@@ -72,7 +80,7 @@ def test_work_after_continue_belongs_to_the_request_before_it(box):
     chat = [("user", "port the parser"), ("assistant", "Half."), ("user", "continue")]
     write(transcript(), lines(*(claude(*each) for each in chat), claude("assistant", "All.")))
     scan(box, "claude-code")
-    assert stored(box) == ["Q: port the parser\n\nA: Half.\n\nAll."]
+    assert stored(box) == ["Q: port the parser\n\nA: Half.\n\nA: All."]
 
 
 def test_an_answer_is_not_displaced_by_what_the_agent_says_later(box):
@@ -97,8 +105,8 @@ def test_an_answer_is_not_displaced_by_what_the_agent_says_later(box):
         write(transcript(), lines(*chat[:count]))
         scan(box, "claude-code")
     assert stored(box) == [
-        "Q: /review\n\nA: One bug.\n\nThe build ended.",
-        f"Q: why 401?\n\nA: {cause}\n\nSaved.",
+        "Q: /review\n\nA: One bug.\n\nA: The build ended.",
+        f"Q: why 401?\n\nA: {cause}\n\nA: Saved.",
     ]
 
 

@@ -259,9 +259,15 @@ FRAGMENTS = [
 ODD_VALUES = [None, True, 0, -1, 1.5, 10**400, "", "\0", "\ud83d", "/\0", "//[", [], [None], {}]
 
 
+def never(_):
+    return False
+
+
 def items(records):
     unit = Unit("pointer", "", list, NOON)
-    for record in Digest(unit, Cursor(), "agent", lambda _: False).of(records):
+    for record in Digest(Cursor(), lambda each: each.items("agent", unit, never, never)).of(
+        records
+    ):
         if isinstance(record, Unit):
             yield from items(record.read(Cursor()))
         elif isinstance(record, Item):

@@ -73,9 +73,9 @@ def test_opencodes_tree_of_files(box):
 
 
 def test_catalogues_of_record_types_are_read_to_their_end(box):
-    for source in ("claude-code", "codex"):
+    for source, count in (("claude-code", 2), ("codex", 4)):
         report = take_in(box, sample(f"{source}/record-catalogue.jsonl"))[source]
-        assert (report["failed"], report["stored"]) == (0, 4)
+        assert (report["failed"], report["stored"]) == (0, count)
         assert report["reasons"].get("unknown record", 0) <= 3
 
 
