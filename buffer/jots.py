@@ -9,6 +9,7 @@ from typing import NotRequired, TypedDict, cast
 
 from buffer import policy
 from buffer.api.agenda import Jots, Jotted
+from buffer.dates.disguises import doubtful_name_in
 from buffer.dates.due_dates import resolved
 from buffer.dates.mentions import dates_in, mentions, unread_time_in, without_mentions
 from buffer.dates.schedule import schedule_in
@@ -53,12 +54,13 @@ _ABBREVIATIONS = (
     "dr mr mrs ms prof st rd ave vs etc approx appt apt dept no nr tel incl min max ca inc ltd jr "
     "mon tue tues wed thu thur thurs fri sat sun jan feb mar apr jun jul aug sep sept oct nov dec"
 ).split()
-_NOT_ABBREVIATED = "".join(rf"(?<!\b{word}\.)" for word in ("[a-z]", *_ABBREVIATIONS))
+_NOT_ABBREVIATED = "".join(rf"(?<!\b{word}\.)" for word in (r"[a-z\d]", *_ABBREVIATIONS))
 _NOT_A_TITLE = r"(?<!\b[a-z]\.)(?<!\b(?:dr|mr|ms|st|vs)\.)(?<!\bmrs\.)(?<!\bprof\.)"
 # Jots often have no capitals. After what may be an abbreviation, it takes one, or a new errand.
 _SENTENCE_BREAK = _words(
     rf";\s+|(?<=[.!?])(?:{_NOT_ABBREVIATED}(?<!\.\.)\s+|{_NOT_A_TITLE}\s+(?=(?-i:[A-Z]))"
     rf"|(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)(?<!dr\.)\s+(?={_ERRAND.pattern}))"
+    rf"| [-–—] (?={_ERRAND.pattern})"
 )
 REMIND_ME = _words(
     r"\W*(?:(?:hey|hi|ok|okay|also|and|please|pls|(?:can|could|will|would) you),? )*"
@@ -159,6 +161,8 @@ def _typed(text: str, now: float, zone: str | None, default_kind: str) -> Jot:
 
 def _doubts(jot: Jot) -> list[str]:
     schedule = schedule_in(jot.get("data", {}))
+    if not schedule and (day := doubtful_name_in(jot["text"])) and not mentions(jot["text"]):
+        return [f"No date was set for {jot['text'][:60]!r}: {day!r} seems part of a name"]
     if not (schedule and schedule.all_day and (loose := unread_time_in(jot["text"]))):
         return []
     hint = f"if {loose!r} is its time, write that like 14:30 or 2pm"

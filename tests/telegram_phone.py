@@ -90,12 +90,12 @@ class Phone:
     def edit(self, message, text):
         return self.exchange(edited_message=message | {"text": text, "edit_date": int(time.time())})
 
-    def press(self, sent, label, sender=OWNER, data=None):
+    def press(self, sent, label, sender=OWNER, data=None, **fields):
         press = {
             "id": str(next(self._presses)),
             "from": sender,
             "chat_instance": "1",
-            "message": sent["message"],
+            "message": sent["message"] | fields,
             "data": data or sent["buttons"][label],
         }
         return self.exchange(callback_query=press)

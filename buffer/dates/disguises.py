@@ -24,9 +24,9 @@ _HOLIDAY = (
 )
 _NAMES = re.compile(
     rf"\b(?:{_HOLIDAY}"
-    r"|(?i:(?:usa|psychology) today|today show|(?:tgi|freaky) friday|ruby tuesday|sunday times"
-    r"|saturday night live|friday night lights)"
-    rf"|(?<=\w ){_NOT_LED_IN}(?i:sat|sun|wed|mon){_OTHER_WORD}"  # Sun cream
+    r"|(?i:(?:usa|psychology) today|today show|(?:tgi|freaky) friday|(?:ruby|taco) tuesday"
+    r"|sunday times|saturday night live|friday night lights|march madness)"
+    rf"|(?<=\w ){_NOT_LED_IN}(?i:sat|sun){_OTHER_WORD}"  # Sun cream
     rf"|(?i:(?<=\bthe )|(?<=\ba )|(?<=\bmy )|(?<=\bour ))"  # the Friday report
     rf"(?:{_FULL_DAY}{_OTHER_WORD}|(?i:sat|sun)\b(?! \d))"
     r")\b"
@@ -34,8 +34,9 @@ _NAMES = re.compile(
 # These go by capitals, which say nothing in a text that is all capitals, or a title.
 _NAMES_BY_CASE = re.compile(
     rf"\b(?:{_NOT_LED_IN}(?:SAT|SUN)\b(?!,? (?:at |@ ?)?\d)"
-    rf"|(?<=\w ){_NOT_LED_IN}{_CAPITAL_DAY}(?: Night| Morning)?{_OTHER_WORD}(?= [A-Z][a-z])"
-    rf"|(?<= )[A-Z]\w+ Today)\b"
+    rf"|(?P<doubtful>(?:(?<=\w )|(?=\w+ Night )){_NOT_LED_IN}{_CAPITAL_DAY}(?: Night| Morning)?"
+    rf"{_OTHER_WORD}(?= [A-Z][a-z]))|(?<=[a-z] )(?:Today|Tomorrow){_OTHER_WORD}"
+    r"|(?<= )[A-Z]\w+ (?:Today|Daily|Weekly|Monthly|Quarterly))\b"
 )
 _DAY = rf"(?:{WEEKDAY}|{_NEAR_DAY}|{DAY_OF_MONTH}|\d\d?(?:st|nd|rd|th)|(?:week)?day)"
 _DOTTED = re.compile(
@@ -74,6 +75,11 @@ def holiday_in(text: str) -> str:
     """One that is given as the date, as in "by Good Friday"."""
     found = re.search(rf"(?i:\b(?:on|by|due|before) )({_HOLIDAY})\b", text)
     return found[1] if found else ""
+
+
+def doubtful_name_in(text: str) -> str:
+    """A day taken for part of a name, which it may not be: "meet Ana Friday Starbucks"."""
+    return next((each[0] for each in _NAMES_BY_CASE.finditer(text) if each["doubtful"]), "")
 
 
 def loose_time_in(rest: str) -> str:

@@ -6,7 +6,7 @@ import asyncio
 import contextlib
 import os
 import signal
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import count
 
 from telegram import Update
@@ -179,14 +179,16 @@ class Runner:
         while True:
             for chore in chores.ALL:
                 try:
-                    due = await asyncio.to_thread(chore, self.home, self.state)
+                    await self._send_each(chore(self.home, self.state))
                 except Exception as error:
                     log.warning("%s failed: %s", chore.__name__, error)
-                    continue
-                if due and due.replies and await self._deliver(due.replies, "notifying"):
-                    due.done()
-                    self._save_state()
             await asyncio.sleep(_CHORE_SECONDS)
+
+    async def _send_each(self, chore: Iterator[chores.Due]) -> None:
+        while due := await asyncio.to_thread(next, chore, None):
+            if due.replies and await self._deliver(due.replies, "notifying"):
+                due.done()
+                self._save_state()
 
     async def _back_off(self, activity: str, error: Exception, failures: int) -> None:
         fault = fault_of(error)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from telegram import CallbackQuery, Message, Update
 
+from buffer import jots
 from buffer.errors import EngramError, Refused
 from buffer.home import Home
 from emitters.telegram import (
@@ -15,6 +16,7 @@ from emitters.telegram import (
     incoming,
     pairing,
     planning,
+    questions,
     reading,
     receipts,
     recording,
@@ -35,7 +37,8 @@ def _help(turn: Turn, message: Message, argument: str) -> list[Reply]:
     opening = (
         "Only commands count in a group."
         if turn.in_group
-        else "Any message or caption is saved as a note. #tags become tags, and editing a message "
+        else 'A question is answered. "Remind me to call the bank tomorrow 10am" sets a reminder. '
+        "Any other message or caption is saved as a note. #tags become tags, and editing a message "
         "replaces its memory."
     )
     lines = [f"/{name}: {summary}" for name, (_, summary) in _COMMANDS.items() if summary]
@@ -44,6 +47,7 @@ def _help(turn: Turn, message: Message, argument: str) -> list[Reply]:
 
 _COMMANDS: dict[str, tuple[Callable[[Turn, Message, str], list[Reply]], str]] = {
     "decide": (recording.decide, "record a decision, or the message that you reply to"),
+    "note": (recording.note_as_told, "save a note, even if it reads as a question"),
     "search": (reading.search, "find memories"),
     "recent": (reading.recent, "list the latest memories"),
     "show": (reading.show, "show all of the memory with an id"),
@@ -58,11 +62,12 @@ _COMMANDS: dict[str, tuple[Callable[[Turn, Message, str], list[Reply]], str]] = 
     "help": (_help, "list the commands"),
     "start": (_help, ""),
 }
-_WRITING_COMMANDS = ("decide", "todo")  # the only ones that count in an edit, or from a bot
+_WRITING_COMMANDS = ("decide", "note", "todo")  # the only ones that count in an edit, or from a bot
 _BUTTONS: dict[str, Callable[[Turn, CallbackQuery, str], list[Reply]]] = {
     "undo": forgetting.undo,
     "restore": forgetting.restore,
     "done": planning.done,
+    "save": questions.save,
     "rule": reviewing.rule,
 }
 
@@ -175,10 +180,12 @@ def _answer_message(turn: Turn, message: Message, *, edited: bool) -> list[Reply
     if command is None:
         if (answered := reviewing.answer_question(turn, message)) is not None:
             return answered
-        return [] if incoming.is_notice(message) else recording.note(turn, message)
+        return [] if incoming.is_notice(message) else _plain_message(turn, message)
     if (edited or turn.user.is_bot) and command.name not in _WRITING_COMMANDS:
         if edited and (not turn.in_group or _was_saved(turn, message)):
-            raise Refused("nothing was saved or changed: an edit runs only /decide and /todo")
+            raise Refused(
+                "nothing was saved or changed: an edit runs only /decide, /note and /todo"
+            )
         return []
     if turn.in_group and command.name in _WRITING_COMMANDS and spans.is_long(message):
         turn.remarks.append(_MAYBE_SPLIT)
@@ -187,6 +194,22 @@ def _answer_message(turn: Turn, message: Message, *, edited: bool) -> list[Reply
     if turn.in_group and not command.addressee:
         return []  # it may be another bot's
     raise Refused(f"there is no command /{command.name[:40]}, and nothing was saved; see /help")
+
+
+def _plain_message(turn: Turn, message: Message) -> list[Reply]:
+    """Only a person's own words, in a private chat, can ask for something."""
+    if turn.in_group or turn.user.is_bot or not incoming.is_own_words(message):
+        return recording.note(turn, message)
+    text = incoming.text_of(message)
+    public = recording.public_text(turn, text)
+    if jots.REMIND_ME.match(text) and not questions.asks_to_recall(public):
+        if incoming.holds_media(message):
+            turn.remarks.append(recording.ONLY_TEXT)
+        return recording.tasks(turn, message, text)
+    is_to_keep = incoming.holds_media(message) or message.checklist or _was_saved(turn, message)
+    if not is_to_keep and len(text) <= questions.LONGEST and questions.is_question(public):
+        return questions.answer(turn, public)
+    return recording.note(turn, message)
 
 
 def _was_saved(turn: Turn, message: Message) -> bool:

@@ -10,6 +10,7 @@ from buffer.api.agenda import Agenda, Brief, Done, Lately
 from buffer.cli.terminal import one_line
 from buffer.dates import zones
 from buffer.errors import Refused
+from buffer.records import Memory
 from emitters.emit import due_clause
 from emitters.telegram import reading, recording, replies, settings
 from emitters.telegram.replies import Buttons, Reply
@@ -34,6 +35,11 @@ def done(turn: Turn, press: CallbackQuery, task: str) -> list[Reply]:
     remark = f" ({answer['note']})" if "note" in answer else due_clause(answer, "next due")
     text, rows = _agenda(turn)
     return replies.rewrite(press, f"{outcome}{remark}\n\n{text}", *rows)
+
+
+def reminder(chat: int, task: Memory) -> list[Reply]:
+    button = replies.keyboard({"Done": f"done:{task['id']}"})
+    return replies.to_chat(chat, f"Reminder: {one_line(task['text'], 1000)}", button)
 
 
 def brief(turn: Turn, message: Message, argument: str) -> list[Reply]:

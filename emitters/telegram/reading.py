@@ -10,12 +10,14 @@ from buffer.api.request import Remarks
 from buffer.api.upkeep import Status
 from buffer.errors import EngramError, Refused
 from buffer.kinds import DELIBERATE_KINDS
+from buffer.phrases import WIDEN
 from emitters.telegram import replies, settings
 from emitters.telegram.replies import Reply
 from emitters.telegram.turn import Turn
 
 _HITS = 5
 _MOST_RECENT = 30
+_WIDEN = "/search * WORDS looks in every project."
 _VERDICTS = {"strong": "", "weak": "Only loosely related:", "none": "Nothing stored answers this."}
 
 
@@ -23,13 +25,15 @@ def search(turn: Turn, message: Message, argument: str) -> list[Reply]:
     everywhere = argument.startswith("* ") and not turn.sealed
     if not (query := argument.removeprefix("* ").strip()):
         raise Refused("write /search and what to look for")
+    return turn.say(found(turn, query, everywhere=everywhere))
+
+
+def found(turn: Turn, query: str, *, everywhere: bool = False) -> str:
     request = Search(query=settings.without_token(query, turn.token), limit=_HITS)
     answer = turn.ask(request if everywhere else turn.scoped(request))
     hits = answer["hits"] if answer["verdict"] != "none" else []
     parts = [_VERDICTS[answer["verdict"]], replies.cards(hits), *notices(turn, answer)]
-    if "elsewhere" in answer and not turn.sealed:
-        parts.append("/search * WORDS looks in every project.")
-    return turn.say("\n\n".join(filter(None, parts)))
+    return "\n\n".join(filter(None, parts))
 
 
 def recent(turn: Turn, message: Message, argument: str) -> list[Reply]:
@@ -64,6 +68,6 @@ def status(turn: Turn, message: Message, argument: str) -> list[Reply]:
 def notices(turn: Turn, answer: Remarks) -> list[str]:
     """The daemon's own notices can name other projects and paths."""
     if not turn.sealed:
-        return list(answer.get("notices", ()))
+        return [each.replace(WIDEN, _WIDEN) for each in answer.get("notices", ())]
     behind = answer["pending"]["spool"] or answer["pending"]["index"]
     return ["The latest writes may be missing from this answer."] if behind else []

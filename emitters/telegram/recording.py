@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import count
 
 from telegram import Message
@@ -20,12 +21,14 @@ from buffer.observation import MAX_TAGS, apply_policy, dates_of, draft
 from buffer.records import Draft, Saved
 from buffer.save import save
 from emitters.emit import due_clause
-from emitters.telegram import incoming, receipts, settings, spans
+from emitters.telegram import incoming, receipts, reminders, settings, spans
 from emitters.telegram.receipts import Receipt
 from emitters.telegram.replies import Buttons, Reply
 from emitters.telegram.turn import Turn
 
 _PATIENCE_SECONDS = 5  # a phone can wait for the daemon's answer, where a prompt cannot
+_OF_TEXT = ("decide", "note")
+ONLY_TEXT = "Only its text is kept."
 _BUFFERED = "Buffered: the daemon is not answering. It is safe on disk, and will be filed later."
 _NOT_THE_QUOTED = "It holds your words. /decide alone records the message that you reply to."
 
@@ -47,6 +50,13 @@ def note(turn: Turn, message: Message) -> list[Reply]:
     return _record(turn, message, _receipt(turn, message), cause=message)
 
 
+def note_as_told(turn: Turn, message: Message, argument: str) -> list[Reply]:
+    """Also what would else be taken for a question or a reminder."""
+    if not argument:
+        raise Refused("write /note and the text")
+    return note(turn, message)
+
+
 def decide(turn: Turn, message: Message, argument: str) -> list[Reply]:
     if any(not word.startswith("#") for word in argument.split()):
         receipt = replace(_receipt(turn, message), kind="decision")
@@ -59,14 +69,16 @@ def decide(turn: Turn, message: Message, argument: str) -> list[Reply]:
     if not incoming.text_of(target).strip():
         raise Refused("that message has no text")
     target, receipt = spans.continued(turn, target), _receipt(turn, target)
-    tags = receipt.tags + incoming.tags_of(message, _public(turn, argument))
+    tags = receipt.tags + incoming.tags_of(message, public_text(turn, argument))
     return _record(turn, target, replace(receipt, kind="decision", tags=tags), cause=message)
 
 
 def tasks(turn: Turn, message: Message, argument: str) -> list[Reply]:
     """Dates count from when the message was written, however late it arrives."""
     text, written = settings.without_token(argument, turn.token), message.date.timestamp()
-    pieces, remarks = jots.memories_in(text, written, zone=zones.local_name(), default_kind="task")
+    reminding = bool(jots.REMIND_ME.match(text)) and not (turn.in_group or turn.user.is_bot)
+    split = jots.reminders_in if reminding else partial(jots.memories_in, default_kind="task")
+    pieces, remarks = split(text, written, zone=zones.local_name())
     receipt = _receipt(turn, message)
     drafts = {n: _draft(turn, message, receipt, each, n) for n, each in enumerate(pieces)}
     changed = {
@@ -79,7 +91,7 @@ def tasks(turn: Turn, message: Message, argument: str) -> list[Reply]:
     rows: list[Buttons] = []
     for (n, event), result in zip(changed.items(), results, strict=True):
         kind, memory = pieces[n]["kind"], memory_of(turn, message, n)
-        words = one_line(_public(turn, pieces[n]["text"]), 60)
+        words = one_line(public_text(turn, pieces[n]["text"]), 60)
         if "note" in result:
             lines.append(f"Not saved: {words} ({_reason(result)}).")
             continue
@@ -87,6 +99,11 @@ def tasks(turn: Turn, message: Message, argument: str) -> list[Reply]:
         receipts.save(turn.home, memory, kept)
         due = due_clause(dates_of(event["body"]))
         lines.append(f"Saved {kind} {_named(result)}: {words}{due}")
+        if reminding:
+            chat, data = turn.chat.id, pieces[n].get("data", {})
+            lines.append(
+                reminders.arrange(turn.home, memory, chat, result["id"], written, text, data)
+            )
         rows.append({f"Undo: {one_line(words, 40)}": f"undo:{memory}"})
     lines += _forget_pieces(turn, message, first=len(pieces))
     return turn.say("\n".join([*lines, *remarks, *_warnings(results)]), *rows) if lines else []
@@ -96,7 +113,7 @@ def _record(
     turn: Turn, message: Message, receipt: Receipt, cause: Message, remarks: Sequence[str] = ()
 ) -> list[Reply]:
     command = incoming.command_of(message)
-    text = command.argument if command and command.name == "decide" else incoming.text_of(message)
+    text = command.argument if command and command.name in _OF_TEXT else incoming.text_of(message)
     fields: Jot = {"text": settings.without_token(text, turn.token), "kind": receipt.kind}
     event = _draft(turn, message, receipt, fields)
     if cause.edit_date and not _is_news(turn, message, event):
@@ -113,7 +130,7 @@ def _record(
     receipts.save(turn.home, memory, replace(receipt, version=result["id"], digest=_digest(event)))
     dropped = _forget_pieces(turn, message, first=1)
     if incoming.holds_media(message):
-        turn.remarks.append("Only its text is kept.")
+        turn.remarks.append(ONLY_TEXT)
     is_evidence = result["trust"] == EVIDENCE
     source = f", as evidence from {incoming.author_of(message)}" if is_evidence else ""
     headline = f"{'Updated' if is_edit else 'Saved'} {receipt.kind} {_named(result)}{source}."
@@ -164,7 +181,7 @@ def _draft(turn: Turn, message: Message, receipt: Receipt, fields: Jot, piece: i
         and message.from_user == turn.user
         and incoming.is_own_words(message)
     )
-    public = _public(turn, fields["text"])
+    public = public_text(turn, fields["text"])
     forwarder = incoming.name_of(message.from_user) if message.forward_origin else None
     provenance = {
         "project": receipt.project,
@@ -197,7 +214,7 @@ def _stored(turn: Turn, events: Sequence[Draft], cause: Message) -> list[Saved]:
         raise NotSaved(str(error)) from error
 
 
-def _public(turn: Turn, text: str) -> str:
+def public_text(turn: Turn, text: str) -> str:
     return policy.mask(settings.without_token(text, turn.token))[0]
 
 

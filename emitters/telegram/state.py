@@ -24,6 +24,7 @@ class State:
     strangers: dict[str, str] = field(default_factory=dict)  # id: name
     spool_notice_sent: bool = False
     brief_sent: str | None = None
+    reminded: dict[str, float] = field(default_factory=dict)  # memory: when last
 
     def fail(self, activity: str, kind: str, problem: str, remedy: str) -> None:
         since = self.faults[activity]["since"] if activity in self.faults else clock.now()

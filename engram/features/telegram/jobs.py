@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from buffer import clock
 from buffer.api.status import Fault, Report, TelegramState
 from buffer.home import Home
-from emitters.telegram import receipts, settings, state
+from emitters.telegram import receipts, reminders, settings, state
 from engram.service.redacting import clear_own_files
 from engram.service.registry import Erasure, eraser, problem, report
 from engram.store import memory_ids
@@ -55,4 +55,5 @@ def _lately(fault: Fault | None) -> str:
 async def erase_receipts(service: Service, erasure: Erasure) -> None:
     for memory in await memory_ids.of_events(service.log, erasure.ids):
         receipts.remove(service.home, memory)
+        reminders.remove(service.home, memory)
     await clear_own_files(service.home, state.clear_redacted, receipts.clear_redacted)
