@@ -89,7 +89,8 @@ def _hook_shell(home: Home) -> bool:
     if not shared.agrees("Add it?"):
         return True
     done = setup.install(home, None, shell=True, service=False, mode="write")
-    return install.report(done, "set up", ["It starts in your next terminal."] * done["ok"])
+    closing = ["It starts in your next terminal. `engram pick` then searches those commands."]
+    return install.report(done, "set up", closing if done["ok"] else [])
 
 
 def _scan(home: Home) -> bool:
