@@ -18,6 +18,7 @@ SETTINGS = {
     "capture": "ignore_commands ignore_folders command_ttl",
     "distillation": "model url allow_remote idle timeout prompt_characters api_key",
     "embedding": "model url allow_remote revision file pooling query_prefix document_prefix",
+    "hooks": "start prompt failure file",
     "policy": "deny",
     "scan": "every",
     "server": "listen hosts",

@@ -16,6 +16,13 @@ _BEFORE_A_PROGRAM = frozenset(
         *("xargs", "watch", "uv", "poetry", "run", "python", "python3"),
     )
 )
+_LOOKING = re.compile(
+    r"(?:cat|bat|less|more|nl|head|tail|ls|ll|tree|pwd|cd|wc|rg|e?grep|ag|fd|which|type|echo|"
+    r"printf|man|stat|file|du|df|ps|diff|sort|uniq|cut|jq|awk|true|sed(?!.* -i)|"
+    r"find(?!.* -(?:delete|exec))|git (?:status|diff|log|show|blame|grep|ls-files|rev-parse))"
+    r"(?:\s|$)"
+)
+_WRITING = re.compile(r"(?<![0-9&])>(?!&| ?/dev/null)")
 
 
 def simple_commands(line: str) -> list[str]:
@@ -35,3 +42,15 @@ def from_program(command: str) -> str:
 
 def program_of(command: str) -> str:
     return next(iter(from_program(command).split(maxsplit=1)), "")
+
+
+def only_looks(line: str) -> bool:
+    """Whether it only shows files or their state."""
+    return all(
+        _LOOKING.match(from_program(part)) and not _WRITING.search(re.sub(_QUOTED, "", part))
+        for part in simple_commands(line)
+    )
+
+
+def words_in(command: str) -> list[str]:
+    return [word.strip("'\"") for word in _WORD.findall(command)]

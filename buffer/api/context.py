@@ -6,6 +6,10 @@ from buffer.api.request import READ, Remarks, Request, field
 from buffer.records import Trust
 from buffer.typed import TypedDict
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NotRequired
+
 DEFAULT_TOKENS, FEWEST_TOKENS, MOST_TOKENS = 1000, 100, 20_000
 
 
@@ -13,6 +17,7 @@ class Mentioned(TypedDict):
     id: str
     kind: str
     trust: Trust
+    mark: NotRequired[str]  # names the part that was quoted, if not the whole
 
 
 class Framed(Remarks):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from buffer.api.cures import Cure
 from buffer.api.filters import Filters
 from buffer.api.request import READ, Naming, Remarks, Request, hits
 from buffer.records import Memory, State, Trust
@@ -37,6 +38,7 @@ class Answer(Remarks):
     advice: str
     hits: list[Hit]
     elsewhere: NotRequired[list[str | None]]
+    cures: NotRequired[list[Cure]]  # if the query holds an error that was met before
 
 
 class Listing(Remarks):

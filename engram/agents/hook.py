@@ -1,4 +1,4 @@
-"""Answering an agent's hook: a brief when a conversation starts, and reminders for a prompt.
+"""Answering an agent's hook: a brief at the start, and reminders for a prompt or a tool's result.
 
 An agent waits for this, so it imports little, never waits for a daemon to start, and gives up.
 """
@@ -12,12 +12,14 @@ import time
 
 from buffer import client, launch, wire
 from buffer.api.context import Context, Framed
-from buffer.api.reminders import Reminders
+from buffer.api.reminders import AfterTool, Reminders
 from buffer.api.request import Caller
 from buffer.errors import Refused, Unavailable, UsageError
 from buffer.project import current_place, place_of
 from engram.agents.table import AGENTS, agent_named
+from engram.agents.tool_calls import tool_call
 from engram.features.context.conversations import Conversation
+from engram.features.reminders.switches import is_on
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,6 +30,8 @@ _SECONDS = 0.85  # with the interpreter's start, under one
 _EVENTS = {
     **dict.fromkeys(("start", "sessionstart", "agentspawn"), "start"),
     **dict.fromkeys(("prompt", "userpromptsubmit", "beforeagent", "beforesubmitprompt"), "prompt"),
+    **dict.fromkeys(("tool", "posttooluse", "aftertool"), "tool"),
+    **dict.fromkeys(("failure", "posttoolusefailure"), "failure"),
 }
 _CONVERSATION_FIELDS = ("conversation_id", "session_id", "sessionId", "transcript_path")
 _PROMPT_CHARACTERS_SENT = 8000
@@ -51,19 +55,32 @@ def run_hook(home: Home, typed_agent: str, typed_event: str) -> None:
     if event == "start":
         if conversation and conversation.just_started_by_another(hook):
             return
+        if conversation and payload.get("source") in ("compact", "clear"):
+            conversation.start_over(hook)
+        if not is_on(home, "start"):
+            return
         request = Context(here=here, asker=asker, cycle=os.environ.get("ENGRAM_CYCLE", ""))
         if conversation and payload.get("source") == "resume":  # it still has the earlier brief
             request.seen = conversation.seen()
         answer = _brief(home, request, seconds / 2)
-    elif conversation and str(payload.get("prompt") or "").strip():
-        prompt, seen = payload["prompt"][:_PROMPT_CHARACTERS_SENT], conversation.seen()
-        answer = _reminders(home, Reminders(here=here, asker=asker, prompt=prompt, seen=seen))
+    elif conversation and (asked := _asked(event, payload)):
+        thread, seen = _thread_of(payload), conversation.seen()
+        answer = _reminders(home, asked.but(here=here, asker=asker, thread=thread, seen=seen))
     else:
         return
     if answer and not answer["empty"]:
         print(_reply(hooks["reply"], hooks["events"][event], answer["text"]), flush=True)
         if conversation:
-            conversation.record(hook, event, [memory["id"] for memory in answer["memories"]])
+            told = [memory.get("mark", memory["id"]) for memory in answer["memories"]]
+            conversation.record(hook, event, told)
+
+
+def _asked(event: str, payload: Foreign) -> Reminders | AfterTool | None:
+    if event == "prompt":
+        prompt = payload.get("prompt") or ""
+        return Reminders(prompt=prompt[:_PROMPT_CHARACTERS_SENT]) if prompt.strip() else None
+    call = tool_call(payload, failed=event == "failure")
+    return call and call.but(cwd=_folders(payload)[0] or os.getcwd())
 
 
 def _give_up_after(seconds: float) -> None:
@@ -88,18 +105,27 @@ def _payload() -> Foreign:
     return payload
 
 
+def _folders(payload: Foreign) -> list[str]:
+    return payload.get("workspace_roots") or [payload.get("cwd") or ""]
+
+
 def _place(payload: Foreign) -> Place | None:
     """Cursor runs its hooks in its own folder, so the working directory comes last."""
-    folders = payload.get("workspace_roots") or [payload.get("cwd") or ""]
+    folders = _folders(payload)
     if not folders[0] or os.environ.get("ENGRAM_PROJECT"):
         return current_place()
     return next(filter(None, map(place_of, folders)), None)
 
 
+def _thread_of(payload: Foreign) -> str:
+    return str(next(filter(None, map(payload.get, _CONVERSATION_FIELDS)), ""))
+
+
 def _conversation(home: Home, payload: Foreign) -> Conversation | None:
-    known = next(filter(None, map(payload.get, _CONVERSATION_FIELDS)), None)
+    """A subagent knows nothing of what its parent was told."""
+    known = _thread_of(payload)
     try:
-        return Conversation(home, str(known)) if known else None
+        return Conversation(home, f"{known}{payload.get('agent_id') or ''}") if known else None
     except OSError:  # a home that cannot be written can still give a brief
         return None
 
@@ -131,7 +157,7 @@ def _brief_from_files(home: Home, request: Context, cause: Unavailable) -> Frame
     return brief
 
 
-def _reminders(home: Home, request: Reminders) -> Framed | None:
+def _reminders(home: Home, request: Reminders | AfterTool) -> Framed | None:
     try:
         return client.ask(home, request, timeout=None)
     except client.NotRunning:

@@ -91,6 +91,13 @@ def widened(agent: str, home: Home) -> list[str]:
     return [row["path"] for row in plan.rows() if row["status"] == "withdrawn"]
 
 
+def lacks_hooks(agent: str, home: Home) -> bool:
+    """Whether `install` would add or renew one, as after an upgrade."""
+    plan = Plan(home, removing=False)
+    plan.add(agent, [step for step in wiring.steps_for(agent, home) if step[0] == "hooks"])
+    return any(row["status"] == "changed" for row in plan.rows())
+
+
 def entry_of(agent: str, home: Home) -> Foreign | None:
     """Engram's MCP entry as the agent would read it, which an unreadable file does not have."""
     try:

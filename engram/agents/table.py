@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 
     class Hooks(TypedDict, total=False):
         file: Files
-        events: dict[str, str]  # the agent's names for `start` and `prompt`
+        events: dict[str, str]  # the agent's names for `start`, `prompt`, `tool` and `failure`
+        tools: str  # a pattern for those that run commands or touch files
         shape: str  # of an entry
         reply: str  # its form
         timeout: int  # in the agent's own unit
@@ -58,8 +59,10 @@ if TYPE_CHECKING:
         note: str  # what the person still has to do
 
 
+_BEFORE_WORK = {"start": "SessionStart", "prompt": "UserPromptSubmit"}
 _CLAUDE_HOOKS: Hooks = {
-    "events": {"start": "SessionStart", "prompt": "UserPromptSubmit"},
+    "events": _BEFORE_WORK | {"tool": "PostToolUse", "failure": "PostToolUseFailure"},
+    "tools": "Bash|Read|Edit|MultiEdit|Write|NotebookEdit",
     "shape": "nested",
     "reply": "nested",
     "timeout": 5,
@@ -70,7 +73,8 @@ _CLAUDE_RULES: Allow = {
     "tool": "mcp__engram__{tool}",
 }
 _WORKSPACE: Mcp = {"extra": {"type": "stdio"}, "env": {"ENGRAM_WORKSPACE": "${workspaceFolder}"}}
-_GEMINI_EVENTS = {"start": "SessionStart", "prompt": "BeforeAgent"}
+_GEMINI_EVENTS = {"start": "SessionStart", "prompt": "BeforeAgent", "tool": "AfterTool"}
+_GEMINI_TOOLS = "^(run_shell_command|read_file|write_file|replace|edit)$"
 # The lowest priority, so that any rule of the person's own outranks it.
 _GEMINI_RULE = '[[rule]]\ndecision = "allow"\npriority = 0\n'
 _OPENCODE = ["{config}/opencode/opencode.jsonc", "{config}/opencode/opencode.json"]
@@ -95,7 +99,12 @@ AGENTS: dict[str, Agent] = {
         "title": "Codex",
         "folders": ["{codex}"],
         "mcp": {"file": "{codex}/config.toml", "key": "mcp_servers"},
-        "hooks": _CLAUDE_HOOKS | {"file": "{codex}/hooks.json"},
+        "hooks": _CLAUDE_HOOKS
+        | {
+            "file": "{codex}/hooks.json",
+            "events": _BEFORE_WORK | {"tool": "PostToolUse"},
+            "tools": "Bash|apply_patch",
+        },
         "instruction": {"block": ["{codex}/AGENTS.override.md", "{codex}/AGENTS.md"]},
         "skills": "~/.agents/skills",
         "allow": {
@@ -112,7 +121,7 @@ AGENTS: dict[str, Agent] = {
         "mcp": _WORKSPACE | {"file": "~/.cursor/mcp.json", "key": "mcpServers"},
         "hooks": {
             "file": "~/.cursor/hooks.json",
-            "events": {"start": "sessionStart"},
+            "events": {"start": "sessionStart", "tool": "postToolUse"},
             "shape": "bare",
             "reply": "cursor",
             "timeout": 5,
@@ -133,7 +142,12 @@ AGENTS: dict[str, Agent] = {
         "folders": ["{gemini}"],
         "mcp": {"file": "{gemini}/settings.json", "key": "mcpServers"},
         "hooks": _CLAUDE_HOOKS
-        | {"file": "{gemini}/settings.json", "events": _GEMINI_EVENTS, "timeout": 5000},
+        | {
+            "file": "{gemini}/settings.json",
+            "events": _GEMINI_EVENTS,
+            "tools": _GEMINI_TOOLS,
+            "timeout": 5000,
+        },
         "instruction": {"block": "{gemini}/GEMINI.md"},
         "skills": "~/.agents/skills",
         "allow": {
@@ -149,6 +163,7 @@ AGENTS: dict[str, Agent] = {
             # This list goes by the command, so a hook with a new path would be on again.
             ("start hook", "hooksConfig.disabled", " hook gemini-cli start "),
             ("prompt hook", "hooksConfig.disabled", " hook gemini-cli prompt "),
+            ("tool hook", "hooksConfig.disabled", " hook gemini-cli tool "),
         ],
         "note": "Gemini CLI starts MCP servers only in folders that you have trusted.",
     },
@@ -158,7 +173,7 @@ AGENTS: dict[str, Agent] = {
         "mcp": {"file": "{apps}/Code/User/mcp.json", "key": "servers", "extra": {"type": "stdio"}},
         "hooks": {
             "file": "~/.copilot/hooks/engram.json",
-            "events": {"start": "SessionStart"},
+            "events": {"start": "SessionStart", "tool": "PostToolUse"},
             "shape": "flat",
             "reply": "nested",
             "timeout": 5,
@@ -232,7 +247,13 @@ AGENTS: dict[str, Agent] = {
         "folders": ["~/.kiro"],
         "mcp": {"file": "~/.kiro/settings/mcp.json", "key": "mcpServers"},
         "hooks": _CLAUDE_HOOKS
-        | {"file": "~/.kiro/hooks/engram.json", "shape": "kiro", "reply": "text", "version": "v1"},
+        | {
+            "file": "~/.kiro/hooks/engram.json",
+            "events": _BEFORE_WORK,
+            "shape": "kiro",
+            "reply": "text",
+            "version": "v1",
+        },
         "instruction": {"file": "~/.kiro/steering/engram.md"},
         "skills": "~/.kiro/skills",
     },
@@ -240,7 +261,8 @@ AGENTS: dict[str, Agent] = {
         "title": "Qwen Code",
         "folders": ["~/.qwen"],
         "mcp": {"file": "~/.qwen/settings.json", "key": "mcpServers"},
-        "hooks": _CLAUDE_HOOKS | {"file": "~/.qwen/settings.json", "timeout": 5000},
+        "hooks": _CLAUDE_HOOKS
+        | {"file": "~/.qwen/settings.json", "tools": _GEMINI_TOOLS, "timeout": 5000},
         "instruction": {"block": "~/.qwen/QWEN.md"},
         "skills": "~/.qwen/skills",
         "allow": _CLAUDE_RULES

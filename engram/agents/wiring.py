@@ -94,8 +94,10 @@ def _hooks(agent: str, events: list[str], home: Home) -> Iterator[Edit]:
         name = hooks["events"][event]
         command = shlex.join([engram_command(), "hook", agent, event, "--home", home.root])
         action, timeout = {"type": "command", "command": command}, {"timeout": hooks["timeout"]}
+        of_tools = event in ("tool", "failure") and "tools" in hooks
         shapes: dict[str, Foreign] = {
-            "nested": {"hooks": [action | timeout]},
+            "nested": ({"matcher": hooks["tools"]} if of_tools else {})
+            | {"hooks": [action | timeout]},
             "flat": action | timeout,
             "bare": {"command": command} | timeout,
             "kiro": {"name": f"engram-{event}", "trigger": name, "action": action} | timeout,

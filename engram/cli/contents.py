@@ -4,7 +4,7 @@
 """
 
 HEADINGS = {
-    "Find": "reading.search reading.recent reading.show reading.history pick tail ui",
+    "Find": "reading.search reading.recent reading.show reading.history fix pick tail ui",
     "Correct and review": "edit review review.confirm review.reject review.feedback audit "
     "erasing.forget erasing.restore erasing.purge redact",
     "Capture": "scan shell-init git-hook run telegram pause pause.resume",

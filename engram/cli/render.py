@@ -15,6 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+    from buffer.api.cures import Cure
     from buffer.records import Memory, Trust
 
 
@@ -65,6 +66,27 @@ def card(memory: Memory, most_lines: int | None = None) -> str:
         text, most_lines = excerpt(memory, _CARD_CHARACTERS).replace("\n\n", "\n"), _PASSAGE_LINES
     body = [*_body(text, most_lines), *(styled(note, "dim") for note in notes)]
     return "\n  ".join(["  ".join(heading), *body])
+
+
+def cures(found: Sequence[Cure]) -> str:
+    return "\n\n".join(map(_cure, found))
+
+
+def _cure(cure: Cure) -> str:
+    labels = " · ".join(filter(None, [cure["project"], cure["agent"], local_time(cure["at"])]))
+    heading = [styled(cure["id"][:8], "cyan"), styled(f"same {cure['same']}", "bold")]
+    rows = [("failed", cure["command"]), ("error", cure["error"])]
+    rows += [("then", step) for step in cure["then"]]
+    if cure["command"]:
+        rows.append(("passed", "after that" if cure["then"] else "with nothing recorded between"))
+    rows.append(("said", cure["said"]))
+    lines = [
+        f"{styled(f'{name:6}', 'dim')}  {one_line(text, _PIPED_CHARACTERS)}"
+        for name, text in rows
+        if text
+    ]
+    heading += [trust(cure["trust"]), styled(one_line(labels), "dim")]
+    return "\n  ".join(["  ".join(heading), *lines])
 
 
 def beyond_reach(places: list[str]) -> str:

@@ -8,6 +8,7 @@ import engram.features.backup.importing
 import engram.features.browsing.queries
 import engram.features.context.jobs
 import engram.features.context.queries
+import engram.features.cures.queries
 import engram.features.cycles.jobs
 import engram.features.distil.operations
 import engram.features.erasing.bulk

@@ -52,6 +52,10 @@ def facets_of(memory: Document) -> set[str]:
     if is_checkpoint(memory):
         facets.add(CHECKPOINT)
     facets |= file_facets(memory)
+    if FAILED in facets or "failures" in memory["data"]:
+        from engram.index import errors  # its patterns are too slow an import for hooks
+
+        facets.update(*map(errors.facets_of_failure, errors.failures_of(memory)))
     return {facet for facet in facets if len(facet) <= _LONGEST_FACET}
 
 

@@ -20,6 +20,8 @@ _LAYOUT = re.compile(r"(?<=\n)\n+|(?<=\S ) +(?=\|)|(?<=---)-+")  # blank lines, 
 def search_reply(answer: Answer, *, every_hit: bool) -> str:
     """With `every_hit`, as many hits as the largest reply holds come before any second passage."""
     reply: dict[str, object] = {"verdict": answer["verdict"], "advice": answer["advice"]}
+    if cures := answer.get("cures"):
+        reply["cures"] = [{name: each for name, each in cure.items() if each} for cure in cures]
     if answer["verdict"] == "none":
         nearest = [_shown(hit, hit["passages"][:1], _NEAREST) for hit in answer["hits"][:1]]
         return orjson.dumps(reply | {"hits": nearest}).decode()

@@ -13,7 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
-    from buffer.api.context import Framed
+    from buffer.api.context import Framed, Mentioned
     from buffer.records import Data, Trust
 
 BYTES_A_TOKEN = 3.5
@@ -42,10 +42,19 @@ class Quotable(TypedDict):
     trust: Trust
 
 
-class Frame:
-    """`seen` holds the ids of memories that the model has been given before."""
+class Excerpt(Quotable):
+    """A part of a memory. `mark` tells it from the other parts."""
 
-    def __init__(self, tokens: int, project: str | None, seen: list[str] | None) -> None:
+    mark: str
+    quotes: list[tuple[str, str]]  # what follows its text, each after words of Engram's own
+
+
+class Frame:
+    """`seen` holds the ids and marks of what the model has been given before."""
+
+    def __init__(
+        self, tokens: int, project: str | None, seen: list[str] | None, *, longest: int = 0
+    ) -> None:
         self._seen = set(seen or ()) - {""}
         self._said: set[tuple[object, ...]] = set()
         self._memories: list[Quotable] = []
@@ -54,7 +63,7 @@ class Frame:
         self._head = [_OPENING + (f" Project: {_label(project)}." if project else "")]
         self._parts: dict[str, dict[str, list[str]]] = {_CONFIRMED: {}, _EVIDENCE: {}}
         self._room = int(tokens * BYTES_A_TOKEN) - _size(*self._head, _MORE, _CLOSING)
-        self._longest = max(min(_LONGEST_TEXT, self._room // 6), 40)
+        self._longest = longest or max(min(_LONGEST_TEXT, self._room // 6), 40)
 
     def warn(self, notice: str) -> None:
         if _size(line := f"Note: {_quoted(notice, self._longest)}") <= self._room:
@@ -75,11 +84,7 @@ class Frame:
         return {
             "text": self._text(),
             "project": self._project,
-            "memories": [
-                {"id": each["id"], "kind": each["kind"], "trust": each["trust"]}
-                for each in self._memories
-                if each["id"]
-            ],
+            "memories": [_mention(each) for each in self._memories if each["id"]],
             "left_out": self._left_out,
             "empty": not self._memories,
         }
@@ -109,8 +114,8 @@ class Frame:
             self._add(title, each)
 
     def _add(self, title: str, memory: Quotable) -> None:
-        claim = tuple(map(memory.get, ("text", "kind", "trust", "project", "when")))
-        repeated = claim in self._said or memory["id"] in self._seen
+        claim = tuple(map(memory.get, ("text", "kind", "trust", "project", "when", "mark")))
+        repeated = claim in self._said or memory.get("mark", memory["id"]) in self._seen
         self._said.add(claim)
         if repeated:
             return
@@ -131,6 +136,8 @@ class Frame:
         if memory["project"] not in (None, self._project):
             labels.append(f"in {memory['project']}")
         line = f"- [{', '.join(map(_label, labels))}] {_quoted(memory['text'], self._longest)}"
+        for words, text in cast("list[tuple[str, str]]", memory.get("quotes", ())):
+            line += f" {words} {_quoted(text, self._longest)}"
         if why := memory["data"].get("why"):
             line += f" because {_quoted(str(why), min(_LONGEST_REASON, self._longest))}"
         changes = memory.get("file_changes")
@@ -142,6 +149,13 @@ class Frame:
             if ids := _partners(memory, name):
                 line += f" ({words} {', '.join(id_[:8] for id_ in ids)})"
         return line
+
+
+def _mention(memory: Quotable) -> Mentioned:
+    mention: Mentioned = {"id": memory["id"], "kind": memory["kind"], "trust": memory["trust"]}
+    if mark := memory.get("mark"):
+        mention["mark"] = str(mark)
+    return mention
 
 
 def _partners(memory: Quotable, name: str) -> list[str]:

@@ -41,6 +41,8 @@ def check(home: Home) -> Iterator[Finding]:
             yield problem(f"{row['title']}: `{' '.join(argv)}` {fault}", again)
         elif (theirs := env.get("ENGRAM_HOME", home.root)) != home.root:
             yield problem(f"{row['title']} uses another home, {theirs}", again)
+        elif setup.lacks_hooks(agent, home):
+            yield problem(f"{row['title']}: some of Engram's hooks are missing or outdated", again)
         else:
             yield passed(f"{row['title']}: the MCP handshake succeeded")
 

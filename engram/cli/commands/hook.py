@@ -12,7 +12,7 @@ def hook(args: Args) -> None:
 
 
 HOOK = Command(
-    "Answer an agent's start or prompt hook. Agents run this themselves; it always exits 0.",
+    "Answer an agent's hook. Agents run this themselves; it always exits 0.",
     hook,
     arguments="AGENT EVENT",
     options=[Option("--home FOLDER", "Engram's home, for agents that clear the environment")],

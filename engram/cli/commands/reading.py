@@ -40,6 +40,8 @@ def search(args: Args) -> None:
         print_json(answer)
         return
     hits = [hit | {"data": hit["data"] | hit.get("explain", {})} for hit in answer["hits"]]
+    if cures := render.cures(answer.get("cures", ())):  # a pipe gets one line a memory, only
+        print(f"{cures}\n", file=sys.stdout if sys.stdout.isatty() else sys.stderr)
     if hits:
         print("\n\n".join(map(render.card, hits)) if explain else render.memories(hits))
     if sys.stdout.isatty():

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 _VERSION = 1
 _KEPT_SECONDS = 90 * 86_400
 _SAME_START_SECONDS = 10
+_LOST = "lost"
 
 
 class _Record(TypedDict):
@@ -43,7 +44,14 @@ class Conversation:
         self._records = list(filter(None, map(_record, lines)))
 
     def seen(self) -> list[str]:
-        return list({each for record in self._records for each in record["ids"]})
+        told: set[str] = set()
+        for record in self._records:
+            told = set() if record["event"] == _LOST else told.union(record["ids"])
+        return list(told)
+
+    def start_over(self, hook: str) -> None:
+        """The agent has lost what it was told, as in a compaction."""
+        self.record(hook, _LOST, [])
 
     def just_started_by_another(self, hook: str) -> bool:
         """Cursor and VS Code run Claude Code's hooks as well as their own."""

@@ -29,6 +29,7 @@ from buffer.observation import utf8_size
 from buffer.phrases import WIDEN
 from buffer.records import Event
 from engram.index import tallies
+from engram.recall import cures
 from engram.recall.file_changes import mark_changed_files
 from engram.recall.lookups import around
 from engram.recall.reader import Reader
@@ -46,6 +47,7 @@ _ADVICE = {
     "none": "Nothing stored answers this. Say that you do not know, or find out another way; "
     "any hits below are merely the nearest.",
 }
+_MET_BEFORE = "This error was met before. Its cures say what was done until the command passed."
 _GROUPS = ("kind", "project", "agent", "source", "trust")
 NOTHING_FOUND = {"verdict": "none", "advice": _ADVICE["none"]}
 
@@ -65,7 +67,9 @@ def search(reader: Reader, request: Search) -> Answer:
         "notices": filters.notices + found.notices,
         "hits": found.hits,
     }
-    if found.elsewhere:
+    if cured := cures.of_query(reader, filters, request.query):
+        answer |= {"verdict": "strong", "advice": _MET_BEFORE, "cures": cured}
+    elif found.elsewhere:
         names = ", ".join(name or "(no project)" for name in found.elsewhere)
         answer["elsewhere"] = found.elsewhere
         answer["notices"].append(f"Other projects have matches: {names}. {WIDEN}")

@@ -68,6 +68,9 @@ def test_real_answers_are_as_described(model_box):
         api(route, person=True)
     api("context", project="shop")
     api("reminders", prompt="which port is staging on?")
+    for code in (1, 0):
+        api("observations", text="make", kind="command", data={"exit": code}, project="shop")
+    assert api("fix")["cures"]
     api("complete", text="stag")
     api("forget", id=rival["id"])
     api("restore", id=rival["id"])

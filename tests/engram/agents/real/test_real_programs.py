@@ -3,14 +3,16 @@
 import json
 import os
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from engram.net import tokens
 from tests.engram.agents.real.model_server import model_server
+from tests.engram.agents.test_cures import exchange
 from tests.engram.daemon.test_network import serving
-from tests.sandbox import texts
+from tests.sandbox import WORDS_ONLY, texts
 
 MODULES = os.environ.get("ENGRAM_TEST_NODE_MODULES")
 pytestmark = pytest.mark.skipif(not MODULES, reason="ENGRAM_TEST_NODE_MODULES is not set")
@@ -38,7 +40,26 @@ def claude(url):
     return ["-p", PROMPT], {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "none"}
 
 
+def trust_codex_hooks():
+    """By the two calls that its `/hooks` screen makes."""
+    env = {name: os.environ[name] for name in ("HOME", "PATH")}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([f"{MODULES}/.bin/codex", "app-server"], env=env, **pipes) as server:
+
+        def ask(method, **params):
+            request = {"id": 1, "method": method, "params": params}
+            print(json.dumps(request), file=server.stdin, flush=True)
+            return next(each for each in map(json.loads, server.stdout) if "id" in each)["result"]
+
+        ask("initialize", clientInfo={"name": "test", "version": "1"})
+        (listed,) = ask("hooks/list", cwds=[env["HOME"]])["data"]
+        state = {each["key"]: {"trusted_hash": each["currentHash"]} for each in listed["hooks"]}
+        edit = {"keyPath": "hooks.state", "value": state, "mergeStrategy": "upsert"}
+        ask("config/batchWrite", edits=[edit])
+
+
 def codex(url):
+    trust_codex_hooks()
     provider = f'model_providers.local={{name="local", base_url="{url}", wire_api="responses"}}'
     patient = "mcp_optional_startup_grace_ms=0"  # the default of a second is too short under load
     settings = [provider, "model_provider=local", "model=stand-in", "allow_login_shell=false"]
@@ -100,16 +121,95 @@ def test_a_conversation_starts_informed_and_saves_unasked(box, launcher, agent, 
     told = json.dumps(requests[0])
     assert "Record conclusions, not prompts" in told
     assert "Search and update Engram" in told or "engram/SKILL.md" in told
-    if agent != "codex":  # which runs no hook until the person has trusted it
-        assert told.count("Deploys go out on Tuesdays") == told.count("port 6543") == 1
+    assert told.count("Deploys go out on Tuesdays") == told.count("port 6543") == 1
     hits = box.call("recent", project="shop", kind="note")["hits"]
     saved = {(hit["text"], hit["agent"], hit["trust"]) for hit in hits}
     assert saved == {(text, agent, "evidence") for text in calls}, output
     if agent != "qwen-code":  # which has no scanner
         box.engram("scan", agent)
-        (exchange,) = texts(box.call("recent", kind="exchange"))
-        assert PROMPT in exchange
-        assert not re.search("Tuesdays|6543|Record conclusions", exchange)
+        (scanned,) = texts(box.call("recent", kind="exchange"))
+        assert PROMPT in scanned
+        assert not re.search("Tuesdays|6543|Record conclusions", scanned)
+
+
+STALE = """#!/bin/sh
+[ "$1" = migrate ] && touch migrated
+[ -e migrated ] || { echo "error: schema $$ is stale in $PWD"; exit 3; }"""
+MAY_RUN_DB = {
+    claude: ["--allowedTools", "Bash(db *)"],
+    codex: ["--sandbox", "workspace-write"],
+    gemini: ["--allowed-tools", "run_shell_command(db)"],
+}
+
+
+def call(tool, value):
+    name, argument = tool.split(".")
+    return {"name": name, "arguments": {argument: value}}
+
+
+def converse(box, launcher, calls, folder):
+    """What the model was sent at each turn."""
+    (programs := box.folder / "programs").mkdir(exist_ok=True)
+    (programs / "db").write_text(STALE)
+    (programs / "db").chmod(0o755)
+    with model_server(calls) as (url, requests):
+        argv, env = launcher(url)
+        argv += MAY_RUN_DB.get(launcher, [])
+        env["PATH"] = f"{programs}{os.pathsep}{os.environ['PATH']}"
+        output = run(box, launcher.__name__, *argv, cwd=folder, env=env)
+    return [json.dumps(each) for each in requests[: len(calls) + 1]], output
+
+
+@pytest.mark.parametrize(
+    ("launcher", "agent", "shell"),
+    [
+        (claude, "claude-code", "Bash.command"),
+        (codex, "codex", "exec_command.cmd"),
+        (gemini, "gemini-cli", "run_shell_command.command"),
+        (opencode, "opencode", "bash.command"),
+    ],
+)
+def test_a_failure_that_one_agent_cured_is_met_by_another(box, launcher, agent, shell):
+    shop = box.repository("shop")
+    box.engram("install", "claude-code", "codex", agent)
+    steps = [call(shell, f"db {word}") for word in ("test", "migrate", "test")]
+    converse(box, launcher, steps, shop)
+    box.engram("scan", agent)
+    (shop / "migrated").unlink()
+    other, tool = (claude, "Bash.command") if agent == "codex" else (codex, "exec_command.cmd")
+    told, output = converse(box, other, [call(tool, "db test --all")], shop)
+    assert [bool(re.search(r"passed after \S+db migrate", each)) for each in told] == [0, 1], output
+
+
+@pytest.mark.parametrize(
+    ("launcher", "agent", "shell", "read"),
+    [
+        (claude, "claude-code", "Bash.command", "Read.file_path"),
+        (codex, "codex", "exec_command.cmd", None),
+        (gemini, "gemini-cli", "run_shell_command.command", "read_file.file_path"),
+        (opencode, "opencode", "bash.command", "read.filePath"),
+        (qwen, "qwen-code", None, "read_file.file_path"),
+    ],
+)
+def test_a_cure_and_a_files_decision_reach_the_model_with_the_tools_result(
+    box, launcher, agent, shell, read
+):
+    shop = box.repository("shop")
+    (shop / "cart.py").write_text("total = 0\n")
+    box.save(exchange("error: schema 12 is stale in /srv/a", ["make migrate"], project=str(shop)))
+    box.emit("--kind", "decision", "--file", "cart.py", "Totals are kept in cents", cwd=shop)
+    box.call("drain")
+    box.configure(f"{WORDS_ONLY}[hooks]\nstart = false\n")  # or the brief would tell it first
+    box.engram("install", agent)
+    reading = call(read, str(shop / "cart.py")) if read else call(shell, "cat cart.py")
+    calls = [reading, reading, *([call(shell, "db test")] if shell else [])]
+    told, output = converse(box, launcher, calls, shop)
+    assert [each.count("kept in cents") for each in told] == [0] + [1] * len(calls), output
+    if shell:
+        assert [each.count("make migrate") for each in told] == [0, 0, 0, 1], output
+        box.engram("scan", agent)
+        (scanned,) = box.call("recent", kind="exchange", agent=agent)["hits"]
+        assert not re.search("kept in cents|make migrate", json.dumps(scanned))
 
 
 @pytest.mark.parametrize("transport", ["stdio", "http"])

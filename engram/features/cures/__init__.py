@@ -1,0 +1,1 @@
+"""What cured a failure before."""
