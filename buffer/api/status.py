@@ -20,10 +20,16 @@ class SpoolState(TypedDict):
     rejected: int
 
 
+class EmbeddingProgress(TypedDict):
+    done: float  # the share of the text that has come since nothing was waiting
+    seconds_left: int
+
+
 class IndexState(TypedDict):
     pending: int
     events: int
     embedding: int
+    progress: NotRequired[EmbeddingProgress]
 
 
 class ModelState(TypedDict):

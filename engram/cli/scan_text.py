@@ -5,13 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from buffer import client
 from buffer.api.status import ScanReport
+from buffer.api.upkeep import Status
 from buffer.cli.command import Args
 from buffer.cli.terminal import one_line, warn
+from buffer.errors import Unavailable
+from buffer.home import Home
 from buffer.phrases import plural
 from buffer.policy import private
 from engram.cli import shared
 from engram.cli.progress import Progress
+from engram.cli.status_text import progress_text
 
 if TYPE_CHECKING:
     from scanners.report import Report
@@ -29,7 +34,8 @@ def output(args: Args, reports: list[ScanReport], **more: object) -> int:
     """Exit code 1 if anything could not be read."""
     totals = {name: sum(each[name] for each in reports) for name in ("found", "stored", "skipped")}
     verb = "to store" if more.get("dry_run") else "stored"
-    shared.output(args, {"sources": reports, **totals, **more}, _table(reports, verb))
+    aside = _embedding_note() if totals["stored"] and not more.get("dry_run") else ""
+    shared.output(args, {"sources": reports, **totals, **more}, _table(reports, verb), aside)
     for each in reports:
         for error in each["errors"]:
             warn(f"{each['source']}: {error}")
@@ -40,6 +46,19 @@ def output(args: Args, reports: list[ScanReport], **more: object) -> int:
         if each["format_changed"]:
             warn(f"{each['source']}: nothing could be parsed; its format may have changed")
     return int(any(each["failed"] for each in reports))
+
+
+def _embedding_note() -> str:
+    try:
+        index = client.ask(Home(), Status())["index"]
+    except Unavailable:  # the scan has said so, or what it found waits in the spool
+        return ""
+    if "progress" not in index:
+        return ""
+    return (
+        f"Search by meaning follows, the newest first: {index['embedding']:,} to embed, "
+        f"{progress_text(index['progress'])}. `engram status` shows how far it is."
+    )
 
 
 def _table(reports: list[ScanReport], verb: str) -> str:

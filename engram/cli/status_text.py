@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from buffer.api.status import HomeStatus
+from buffer.api.status import EmbeddingProgress, HomeStatus
 from buffer.cli.terminal import one_line
 from buffer.records import Problem
 from engram.cli.render import styled
@@ -19,6 +19,8 @@ def status_text(status: HomeStatus) -> str:
         "spool": f"{spool['pending']:,} pending, {spool['rejected']:,} set aside",
         "index": f"{index['events']:,} to index, {index['embedding']:,} to embed",
     }
+    if progress := index.get("progress"):
+        rows["index"] += f" ({progress_text(progress)})"
     if model := status.get("model"):
         words_only = "" if model["state"] == "ready" else "; search goes by words only"
         rows["model"] = f"{model['name']} ({model['state']}{words_only})"
@@ -28,6 +30,14 @@ def status_text(status: HomeStatus) -> str:
     lines = [f"{'health':10}{styled(status['health'], _HEALTH_STYLES[status['health']])}"]
     lines += [f"{name:10}{one_line(text)}" for name, text in rows.items()]
     return "\n".join([*lines, *map(problem_text, status["problems"])])
+
+
+def progress_text(progress: EmbeddingProgress) -> str:
+    seconds = progress["seconds_left"]
+    left = f"{seconds} s" if seconds < 90 else f"{seconds / 60:.0f} min"
+    if seconds >= 90 * 60:
+        left = f"{seconds / 3600:.1f} h"
+    return f"{progress['done']:.0%} done, about {left} left"
 
 
 def problem_text(problem: Problem) -> str:

@@ -36,11 +36,20 @@ def searchable_text(memory: Document | Content) -> str:
     for name, value in memory.get("data", {}).items():
         if name not in _UNSEARCHED_DATA:
             values = [str(item) for item in (value if isinstance(value, list) else [value])]
+            if name == "failures" and memory["kind"] == "exchange":
+                values = [each for each in _strings(value) if not any(each in p for p in parts)]
             if unsaid := [item for item in values if item not in memory["text"]]:
                 parts.append(f"{name}: {', '.join(unsaid)}")
     if tags := memory.get("tags"):
         parts.append(" ".join(tags))
     return "\n".join(parts)
+
+
+def _strings(value: object) -> list[str]:
+    if isinstance(value, dict | list):
+        items = value.values() if isinstance(value, dict) else value
+        return [each for item in items for each in _strings(item)]
+    return [value] if isinstance(value, str) else []
 
 
 def spaced(text: str, *, for_query: bool = False) -> str:

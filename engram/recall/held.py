@@ -67,6 +67,10 @@ def count_unembedded(reader: Reader) -> int:
     return int(sqlite.value(reader.db, "SELECT count(*) FROM unembedded"))
 
 
+def unembedded_characters(reader: Reader) -> int:
+    return int(sqlite.value(reader.db, "SELECT total(length) FROM unembedded"))
+
+
 def derived_from(memories: Collection[str], reader: Reader) -> set[str]:
     """At any remove. Nobody can tie a confirmed memory to a source by a version of their own."""
     found: set[str] = set()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import math
 import os
 import sys
 import time
@@ -11,7 +12,7 @@ from functools import partial
 
 import numpy as np
 
-from buffer.api.status import ModelState
+from buffer.api.status import EmbeddingProgress, ModelState
 from buffer.config import Config
 from buffer.home import Home
 from engram.index.projection import Projection
@@ -26,6 +27,8 @@ _BATCH = 32 * _THREADS
 _SECONDS_A_BATCH = 0.2  # so that a new note waits little behind a backlog of long texts
 _WARM_EVERY = 2000
 _WORDS_FIRST_BEYOND = 1000
+# Until there is a pace to go by, as if two seconds had passed at the default model's usual one.
+_PRESUMED_CHARACTERS, _PRESUMED_SECONDS = 50_000, 2
 
 Batch = list[tuple[Unembedded, Embedding]]
 
@@ -40,6 +43,7 @@ class Embedder:
         self.loader = Worker("loading the model", self._load)
         self.worker = Worker("embedding", self._embed_waiting)
         self.waiting = 0
+        self._characters, self._seconds = 0, 0.0  # embedded since nothing was waiting
 
     @property
     def state(self) -> str:
@@ -55,6 +59,11 @@ class Embedder:
         if self._download:
             summary["downloaded"], summary["size"] = self._download
         return summary
+
+    def progress(self, characters_left: int) -> EmbeddingProgress:
+        pace = (self._characters + _PRESUMED_CHARACTERS) / (self._seconds + _PRESUMED_SECONDS)
+        done = self._characters / (self._characters + characters_left)
+        return {"done": round(done, 3), "seconds_left": math.ceil(characters_left / pace)}
 
     async def stop(self) -> None:
         await self.loader.stop()
@@ -82,12 +91,16 @@ class Embedder:
         while model := self._indexer.model:
             if self._indexer.lag > _WORDS_FIRST_BEYOND:
                 await asyncio.shield(self._indexer.worker.request())
+            began = time.monotonic()
             batch = await self._indexer.write(partial(self._next_batch, model=model))
             if not batch:
+                self._characters, self._seconds = 0, 0.0
                 break
             done = await asyncio.to_thread(self._embed, model, batch)
             await self._indexer.write(partial(_store, done=done, model=model))
-            embedded += len(done)
+            self._characters += sum(len(item.text) for item, _ in done)
+            self._seconds += time.monotonic() - began
+            embedded += sum(len(item.pieces) or 1 for item, _ in done)
             if embedded >= _WARM_EVERY:
                 embedded = 0
                 await self._indexer.read(lambda reader: reader.searcher.refresh())

@@ -24,6 +24,7 @@ from buffer.errors import EngramError
 from buffer.home import Home
 from buffer.phrases import local_time
 from engram.index import soundness
+from engram.recall import held
 from engram.service import health, scrubbing
 from engram.service.drain import remove_abandoned
 from engram.service.registry import job, operation, problem, report
@@ -52,6 +53,8 @@ async def status(service: Service, request: Status) -> HomeStatus:
     if model["state"] in ("off", "unavailable"):
         counts = counts._replace(unembedded=0)  # nothing will take these up
     found = health.status(service.home, counts, problems)
+    if counts.unembedded and (left := await service.indexer.read(held.unembedded_characters)):
+        found["index"]["progress"] = service.embedder.progress(left)
     return {**found, "running": True, "pid": os.getpid(), "version": __version__, "model": model}
 
 

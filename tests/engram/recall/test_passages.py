@@ -1,4 +1,6 @@
 import json
+import socket
+from contextlib import closing
 
 import pytest
 from hypothesis import given
@@ -7,6 +9,7 @@ from hypothesis import strategies as st
 from benchmarks import corpus
 from buffer.excerpts import woven
 from engram.index.pieces import LONGEST, pieces_of
+from engram.index.projection import Projection
 from engram.mcp.search_reply import USUAL_BYTES
 from engram.store import sqlite
 from tests.mcp_client import mcp_session
@@ -111,3 +114,18 @@ def test_a_piece_is_found_by_meaning_embedded_once_and_erased_with_its_text(mode
     box.call("purge", id=grown["id"], person=True)
     assert in_index(box, "SELECT count(DISTINCT seq) FROM pieces") == [(1,)]
     assert "puppy" not in json.dumps(box.call("search", query="dog ruined furniture"))
+
+
+def test_the_newest_is_embedded_first_and_status_says_how_long_the_rest_takes(box):
+    days = ["2024-03-01", "2024-05-01", "2024-01-01"]
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        box.configure(f'[embedding]\nmodel = "slow"\nurl = "{url}"\n')
+        box.start()
+        box.save(*(exchange(number=n, at=f"{day}T00:00:00Z") for n, day in enumerate(days)))
+        box.call("recent")
+        assert "3 to embed (0% done, about 1 s left)" in box.engram("status").stdout
+        box.kill()
+    with closing(Projection(box.home.log, box.home.index)) as index:
+        waiting = index.vectors.waiting(100)
+    assert [each.pieces[0] for each in waiting] == [f"Look into job {n}" for n in (1, 0, 2)]
