@@ -25,13 +25,14 @@ def search(turn: Turn, message: Message, argument: str) -> list[Reply]:
     everywhere = argument.startswith("* ") and not turn.sealed
     if not (query := argument.removeprefix("* ").strip()):
         raise Refused("write /search and what to look for")
-    return turn.say(found(turn, query, everywhere=everywhere))
+    return turn.say(found(turn, query, everywhere=everywhere, nearest_too=True))
 
 
-def found(turn: Turn, query: str, *, everywhere: bool = False) -> str:
+def found(turn: Turn, query: str, *, everywhere: bool = False, nearest_too: bool = False) -> str:
     request = Search(query=settings.without_token(query, turn.token), limit=_HITS)
     answer = turn.ask(request if everywhere else turn.scoped(request))
     hits = answer["hits"] if answer["verdict"] != "none" else []
+    hits = [hit for hit in hits if nearest_too or hit["match"] != "none"]
     parts = [_VERDICTS[answer["verdict"]], replies.cards(hits), *notices(turn, answer)]
     return "\n\n".join(filter(None, parts))
 

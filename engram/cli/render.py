@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from buffer.api.cures import Cure
+    from buffer.api.reading import Hit
     from buffer.records import Memory, Trust
 
 
@@ -38,6 +39,20 @@ def memories(found: Sequence[Memory]) -> str:
     if sys.stdout.isatty():
         return "\n\n".join(card(memory, _CARD_LINES) for memory in found)
     return "\n".join(map(line, found))
+
+
+def hits(found: Sequence[Hit]) -> str:
+    """A search always has its nearest. On a terminal, they do not pass for answers."""
+    if not sys.stdout.isatty():
+        return memories(found)
+    nearest = [
+        f"{styled(hit['id'][:8], 'cyan')}  {one_line(hit['text'], _columns() - 13)}"
+        for hit in found
+        if hit["match"] == "none"
+    ]
+    rest = "\n  ".join([styled("Near, but no match:", "dim"), *nearest]) if nearest else ""
+    matches = memories([hit for hit in found if hit["match"] != "none"])
+    return "\n\n".join(filter(None, [matches, rest]))
 
 
 def line(memory: Memory) -> str:
@@ -93,12 +108,16 @@ def beyond_reach(places: list[str]) -> str:
     return "\n  ".join(["Engram cannot erase it from:", *map(one_line, places)])
 
 
+def _columns() -> int:
+    return max(os.get_terminal_size(sys.stdout.fileno()).columns or 80, 23)
+
+
 def _body(text: str, most_lines: int | None) -> list[str]:
     lines = printable(text).split("\n")
     if sys.stdout.isatty():
         import textwrap
 
-        width = max((os.get_terminal_size(sys.stdout.fileno()).columns or 80) - 3, 20)
+        width = _columns() - 3
         shown = [each[: width * (most_lines + 1)] for each in lines] if most_lines else lines
         lines = [part for each in shown for part in textwrap.wrap(each, width) or [""]]
     if most_lines and len(lines) > most_lines:

@@ -50,6 +50,17 @@ def test_each_step_takes_its_own_yes(machine):
     assert "[y/N]" not in machine.at_terminal("engram", env={"CURSOR_AGENT": "1"}).stdout
 
 
+def test_the_nearest_do_not_pass_for_matches(model_box):
+    model_box.save("Staging runs Postgres on port 6543", "The puppy needs its shots")
+    model_box.call("drain")
+    search = ["engram", "search", "which port does the staging database use"]
+    matches, rest = model_box.at_terminal(*search, env=PLAIN).stdout.split("Near, but no match:")
+    assert "6543" in matches
+    assert "puppy" in rest
+    piped = model_box.run(*search)
+    assert (len(piped.stdout.splitlines()), piped.stderr) == (2, "strong: A good match.\n")
+
+
 def test_a_person_gets_a_persons_words_and_a_program_every_field(box):
     shop = box.repository("shop")
     data = {"pointer": f"{box.folder}/a.md", "cwd": str(shop), "exit": 2, "duration": 0.01}

@@ -43,7 +43,7 @@ def search(args: Args) -> None:
     if cures := render.cures(answer.get("cures", ())):  # a pipe gets one line a memory, only
         print(f"{cures}\n", file=sys.stdout if sys.stdout.isatty() else sys.stderr)
     if hits:
-        print("\n\n".join(map(render.card, hits)) if explain else render.memories(hits))
+        print("\n\n".join(map(render.card, hits)) if explain else render.hits(hits))
     if sys.stdout.isatty():
         verdict = render.styled(answer["verdict"], _VERDICT_STYLES[answer["verdict"]])
         print(("\n" if hits else "") + f"{verdict}: {printable(_advice(answer))}")
@@ -56,8 +56,6 @@ def _advice(answer: Answer) -> str:
     if caller.calling_agent():
         return shared.with_flags(answer["advice"])
     said = _VERDICT_WORDS[answer["verdict"]]
-    if answer["verdict"] == "none" and answer["hits"]:
-        said += " What is shown is only the nearest."
     return shared.with_flags(" ".join([said, *answer["notices"]]))
 
 
