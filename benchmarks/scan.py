@@ -1,6 +1,7 @@
-"""Scans and imports: python -m benchmarks.scan [MEGABYTES]
+"""Scans and imports: python -m benchmarks.scan [MEGABYTES | FOLDER]
 
 A request in the transcript has 12 tool calls, one of which fails, and takes about 80 KB.
+A FOLDER is laid out as a HOME, with real transcripts under `.claude` and `.codex`. It is only read.
 """
 
 import json
@@ -17,6 +18,7 @@ import psutil
 from benchmarks import corpus, harness
 from benchmarks.harness import ENGRAM, percentile, report, report_ratio, seconds
 from buffer import client, launch
+from scanners import files
 
 UNCHANGED_FILES = 5000
 SEARCHED_MEMORIES = 10_000
@@ -118,6 +120,25 @@ def transcript(megabytes):
         report("  the daemon's afterwards", harness.daemon_megabytes(home), "MB")
 
 
+def real_transcripts(folder):
+    paths = [*folder.glob(".claude/projects/*/*.jsonl"), *folder.glob(".codex/sessions/**/*.jsonl")]
+    if not paths:
+        sys.exit(f"{folder} has no transcripts under .claude/projects or .codex/sessions")
+    megabytes = sum(path.stat().st_size for path in paths) / 1e6
+    with harness.scratch_home() as home:
+        for agent in (".claude", ".codex"):
+            (Path.home() / agent).symlink_to(folder / agent)
+        launch.start(home)
+        stored, taken, peak = watched(["scan", "claude-code", "codex"])
+        taken += seconds(lambda: client.call(home, "drain", timeout=None))
+        assert stored
+        plain = seconds(lambda: [sum(1 for _ in files.all_lines(str(path))) for path in paths])
+        name = f"{megabytes:.0f} MB of real transcripts, until {stored} memories are found by words"
+        report(name, megabytes / taken, "MB/s", at_least=50)
+        report_ratio("  the same / parsing each line", taken, plain)
+        report("  its memory", peak, "MB", at_most=300)
+
+
 def export(megabytes):
     with harness.scratch_home() as home:
         path = Path("conversations.json").absolute()
@@ -167,9 +188,16 @@ def searches_meanwhile(megabytes):
         report("  its 95th percentile", percentile(busy, 0.95) * 1000, "ms", at_most=250)
 
 
-if __name__ == "__main__":
-    size = int(sys.argv[1]) if sys.argv[1:] else 1000
+def main(given="1000"):
+    if not given.isdecimal():
+        real_transcripts(Path(given).resolve())
+        return
+    size = int(given)
     transcript(size)
     export(size)
     rescan()
     searches_meanwhile(min(size, 300))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -11,9 +12,12 @@ from buffer import policy
 from buffer.events import key_id
 from buffer.exchange import FailedCommand, Speaker, joined, part_key, written
 from buffer.policy import private
+from buffer.policy.paths import telling_names
 from scanners import failures, wording
+from scanners.published import published_by
 from scanners.reach import reached
-from scanners.records import Action, Failure, Fields, Item, Prompt, Reply, Unit
+from scanners.records import Action, Failure, Fields, Item, Prompt, Reply, Result, Unit
+from scanners.tools import answers_in
 
 LONGEST_REQUEST = 16_000
 LONGEST_REPLY = 50_000
@@ -23,6 +27,7 @@ _LONGEST_COMMAND = 200
 _LONGEST_PATH = 300
 _MOST_FILES, _MOST_COMMANDS, _MOST_ERRORS, _MOST_FAILURES, _MOST_NEXT = 20, 30, 5, 8, 6
 _SHORTEST_AFTERWORD = 200  # an answer to "thanks" that is shorter, and did nothing, is politeness
+_MAY_NAME_DENIED = re.compile("|".join([*map(re.escape, telling_names()), r"[*?[{$]"]))
 _ANSWERED = 1 << 40
 _RANKED = 1 << 32
 
@@ -82,6 +87,15 @@ class Exchange:
             self._call(record)
         else:
             self._fail(record)
+
+    def see(self, result: Result) -> None:
+        if not (call := self._calls.get(result.call)):
+            return
+        output, command = result.output, call.action.command
+        if call.action.asks and (answers := answers_in(output)):
+            self.hear(answers, "person")
+        elif command and isinstance(output, str) and failures.is_hidden_in(output, command):
+            call.output = call.output or output
 
     def join(self, name: str) -> None:
         """What follows is under a message that is no request of its own."""
@@ -146,6 +160,9 @@ class Exchange:
         """`gone` tells of a key that its memory is put away. What it held is left out here too."""
         prompt, key = self.prompt, f"{agent}/{self.name}"
         names = {step.under for step in self._steps} - {self.name}
+        copies = [f"{agent}/{name}" for name in prompt.copies]
+        if any(map(gone, copies)):
+            return
         withheld = {name for name in names if gone(f"{agent}/{name}")}
         steps = [step for step in self._steps if step.under not in withheld]
         cwd = prompt.cwd if prompt.cwd and os.path.isabs(prompt.cwd) else None
@@ -154,7 +171,7 @@ class Exchange:
         paths = _paths((p for call in calls for p in call.action.changed + call.action.read), cwd)
         answered = any(isinstance(step, Said) and step.speaker == "agent" for step in steps)
         worth = (_ANSWERED if answered else 0) + unit.rank * _RANKED + self._records
-        parts = self._parts(steps)
+        parts = self._parts(steps, work)
         for number, part in enumerate(parts, 1):
             data = {
                 "title": prompt.title and wording.excerpt(prompt.title, _LONGEST_PATH),
@@ -178,14 +195,15 @@ class Exchange:
             item.continues = key if number > 1 else None
             if number == len(parts):
                 item.absorbs = [f"{agent}/{name}" for name in self.joined if name not in withheld]
+                item.absorbs += copies
             yield item
 
-    def _parts(self, steps: list[Said | Call]) -> list[_Part]:
+    def _parts(self, steps: list[Said | Call], work: _Work) -> list[_Part]:
         """Where a part ends depends only on what came before, so growth changes only the last."""
         parts, size, calls = [_Part([written("person", self.request)])], 0, 0
         recalled = written("person", wording.shortened(self.request, _RECALLED_REQUEST))
         for step in steps:
-            speaker, words = _words_of(step)
+            speaker, words = _words_of(step, work)
             if words:
                 if size >= PART:
                     parts.append(_Part([recalled]))
@@ -200,10 +218,9 @@ class Exchange:
         return parts
 
 
-def _words_of(step: Said | Call) -> tuple[Speaker, str]:
-    if isinstance(step, Call):  # a plan that was turned down is no answer
-        said = step.action.said if step.succeeded or step.action.asks else ""
-        return "agent", said and wording.excerpt(said, LONGEST_REPLY)
+def _words_of(step: Said | Call, work: _Work) -> tuple[Speaker, str]:
+    if isinstance(step, Call):
+        return "agent", (said := work.said(step)) and wording.excerpt(said, LONGEST_REPLY)
     room = LONGEST_REPLY if step.speaker == "agent" else LONGEST_REQUEST
     return step.speaker, "" if step.polite else wording.excerpt(step.text, room)
 
@@ -216,6 +233,16 @@ class _Work:
     ) -> None:
         self._calls, self._cwd, self._ignored = calls, cwd, ignored
         self._ended = len(calls) - waiting
+        self._published: set[str] = set()
+
+    def said(self, call: Call) -> str:
+        """A plan that was turned down is no answer. A commit may stand though its push failed."""
+        if (command := call.action.command) and (text := published_by(command)):
+            if call.refused or text in self._published or not self._command(command):
+                return ""
+            self._published.add(text)
+            return text
+        return call.action.said if call.succeeded or call.action.asks else ""
 
     def data(self, places: list[int]) -> dict[str, object]:
         calls = [self._calls[place] for place in places]
@@ -264,9 +291,16 @@ class _Work:
         if not command or self._ignored(command := command.strip()):
             return ""
         first, _, more = command.partition("\n")
-        if any(map(_is_denied, reached([Action(command=first)], self._cwd))):
-            return ""
-        return wording.excerpt(first, _LONGEST_COMMAND) + (" …" if more else "")
+        return (shown := _shown_line(first, self._cwd)) and shown + (" …" if more else "")
+
+
+@lru_cache(4096)
+def _shown_line(command: str, cwd: str | None) -> str:
+    """Few commands could name a denied path, and parsing the others would slow a scan by half."""
+    suspect = _MAY_NAME_DENIED.search(command.lower()) or (cwd and _is_denied(cwd))
+    if suspect and any(map(_is_denied, reached([Action(command=command)], cwd))):
+        return ""
+    return wording.excerpt(command, _LONGEST_COMMAND)
 
 
 def _paths(paths: Iterable[str], cwd: str | None) -> list[str]:

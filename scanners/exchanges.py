@@ -10,6 +10,7 @@ from scanners.conversation import LONGEST_REQUEST, Exchange
 from scanners.keys import fingerprint
 from scanners.records import (
     INJECTED,
+    SUMMARY,
     Action,
     Cursor,
     EndOfChat,
@@ -20,6 +21,7 @@ from scanners.records import (
     Record,
     Remark,
     Reply,
+    Result,
     Skip,
     Unit,
 )
@@ -42,6 +44,7 @@ class Digest:
         self._typed: list[Action] = []  # the person's own commands, until an answer has seen them
         # A slash command is a request only if the agent answers it: `/review` is, `/model` is not.
         self._command: tuple[Prompt, str, Position | None] | None = None
+        self._printed = False  # it ran in the agent's program, and may start work too: `/goal`
 
     def of(self, records: Iterable[Record]) -> Iterator[Item | Skip | Unit]:
         """Other records than a chat's pass through."""
@@ -49,12 +52,14 @@ class Digest:
             if isinstance(record, Action) and record.by_person:
                 self._typed.append(record)
             elif isinstance(record, Reply | Action | Failure):
-                if self._command:
-                    yield from self._open(*self._command)
+                yield from self._take_up()
                 if self._current:
                     self._add(self._current, record)
             elif isinstance(record, Prompt):
                 yield from self._prompt(record)
+            elif isinstance(record, Result):
+                if self._current and not self._typed:
+                    self._current.see(record)
             elif isinstance(record, Remark):
                 yield from self._remark(record)
             elif isinstance(record, EndOfChat):
@@ -63,6 +68,14 @@ class Digest:
             else:
                 yield self._injected() if record is INJECTED else record
         yield from self._finish()
+
+    def _take_up(self) -> Iterator[Item | Skip]:
+        """The agent acts on a message that might have needed no answer."""
+        if self._command and self._current and self._printed:
+            self._current.hear(self._command[1], "person")
+            self._command = None
+        elif self._command:
+            yield from self._open(*self._command)
 
     def _add(self, exchange: Exchange, record: Reply | Action | Failure) -> None:
         if self._typed and isinstance(record, Failure):
@@ -74,24 +87,32 @@ class Digest:
 
     def _remark(self, remark: Remark) -> Iterator[Skip]:
         if self._current and (words := wording.typed_in(wording.request_in(remark.text))):
-            self._current.hear(words, "correcting" if remark.correcting else "person")
+            self._current.hear(words, "correcting")
         else:
             yield self._injected()
 
     def _prompt(self, prompt: Prompt) -> Iterator[Item | Skip]:
+        self._printed = wording.is_command_output(prompt.text)
+        if self._printed and self._command and " " in self._command[1]:
+            yield self._injected()
+            return
         self._command, current = None, self._current
+        # Work that follows no request, as in a resumed chat, has nowhere else to go.
+        unasked = None if current else (prompt, "", self._cursor.here)
         for command in wording.commands_typed_in(prompt.text):
             self._typed.append(Action(command=command, cwd=prompt.cwd))
         if not (request := wording.request_in(prompt.text)):
-            yield self._injected()
+            self._command = unasked if prompt.id else None
+            yield SUMMARY if prompt.summary else self._injected()
         elif wording.is_slash_command(prompt.text):
             self._command = prompt, request, self._cursor.here
         elif wording.is_ceremony(request):
+            self._command = unasked if prompt.id and wording.asks_for_more(request) else None
             yield from self._ceremony(prompt, request)
         elif prompt.simulated or not (words := wording.typed_in(request)):
             if current:
                 current.join(self._name(prompt, request))
-            else:  # what the agent makes of it has nowhere else to go
+            else:
                 self._command = prompt, request, self._cursor.here
             yield self._injected()
         elif current and current.request and _belongs_to(current, prompt, words):

@@ -36,6 +36,13 @@ _LOOKS = re.compile(
     r"|git (?:status|diff|log|show))"
     r"\b(?!.*(?:[^2]>|-delete|-exec|xargs|&&))"
 )
+_HIDES_STATUS = re.compile(r"[|;\n]")
+_SURE_SIGN = re.compile(
+    r"\n(?:\s{0,8}--- FAIL: |FAIL(?:ED)?\s|Traceback \(most recent|panic: "
+    r"|fatal: |npm (?:ERR!|error) "
+    r"|(?:error|ERROR|Error)(?:\[\w+\])?: |make\S{0,5}: \*\*\* |\S{1,200}\.go:\d+:\d+: "
+    r"|\S{1,200}:? (?:- )?error(?: TS\d+)?: )"
+)
 _AROUND_A_COMMAND = re.compile(r"^cd \S+ && |\s2>&1|\s\|\s*(?:tail|head)\b[^|;&]*$")
 
 
@@ -48,6 +55,12 @@ def reason_in(refusal: str) -> str:
     """What the person typed with it."""
     found = _REASON.search(refusal, 0, 500)
     return refusal[found.end() :].partition(_AFTER_REASON)[0] if found else ""
+
+
+def is_hidden_in(output: str, command: str) -> bool:
+    """`make | tail` ends well whatever `make` did."""
+    hides = _HIDES_STATUS.search(command) and not only_looks(command)
+    return bool(hides and _SURE_SIGN.search(f"\n{output[:_MOST_READ]}"))
 
 
 def telling_lines(output: str) -> list[str]:

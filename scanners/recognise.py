@@ -41,6 +41,7 @@ _BY_TABLES: dict[tuple[str, ...], tuple[str, Reader]] = {
 _BY_FIELDS: dict[tuple[str, ...], tuple[str, Reader]] = {
     ("sessionId", "uuid", "message"): ("claude-code", claude_code.read),
     ("timestamp", "type", "payload"): ("codex", codex.read),
+    ("id", "timestamp", "instructions"): ("codex", codex.read),
     ("sessionId", "projectHash"): ("gemini-cli", gemini_cli.read),
     ("kind", "v"): ("copilot", copilot.read),
     ("sessionId", "requests"): ("copilot", copilot.read),

@@ -30,6 +30,8 @@ class Prompt:
     attached: list[str] = field(default_factory=list)
     correcting: bool = False  # typed while the agent worked
     simulated: bool = False  # written by the agent's program, in the person's name
+    summary: bool = False  # it stands for a summary of the chat so far, and has no text
+    copies: list[str] = field(default_factory=list)  # other ids that it was written under
 
     def __post_init__(self) -> None:
         _check_texts(self.thread or 0, self.id, self.cwd, self.remote, self.title, self.origin)
@@ -38,10 +40,9 @@ class Prompt:
 
 @dataclass(slots=True)
 class Remark:
-    """The person's words that are no message: an answer to a question, or an aside."""
+    """What the person typed while the agent worked, where that is no message of its own."""
 
     text: str
-    correcting: bool = False
 
 
 @dataclass(slots=True)
@@ -80,6 +81,17 @@ class Failure:
     call: str | None = None
     refused: bool = False
     of_call: bool = True
+
+    def __post_init__(self) -> None:
+        _check_texts(self.call)
+
+
+@dataclass(slots=True)
+class Result:
+    """Of a call that is not marked as failed. Only an answer or a hidden failure in it is kept."""
+
+    output: str | Foreign
+    call: str | None = None
 
     def __post_init__(self) -> None:
         _check_texts(self.call)
@@ -177,7 +189,7 @@ class EndOfChat:
 
 END_OF_CHAT = EndOfChat()
 
-Record = EndOfChat | Prompt | Remark | Reply | Action | Failure | Item | Skip | Unit
+Record = EndOfChat | Prompt | Remark | Reply | Action | Failure | Result | Item | Skip | Unit
 
 
 def each(values: Iterable[T], convert: Callable[[T], Iterable[Record]]) -> Iterator[Record]:

@@ -10,7 +10,7 @@ from typing import Any
 from buffer.records import Foreign
 from scanners.files import parse
 from scanners.machine import path_of
-from scanners.records import Action, Remark, text_of
+from scanners.records import Action
 
 _PATH_ARGUMENTS = (
     *("file_path", "filePath", "path", "target_file", "targetFile", "absolute_path"),
@@ -50,15 +50,14 @@ def action(name: str, arguments: Any, call: str | None = None) -> Action:
     return done
 
 
-def answers_in(result: Any) -> Iterator[Remark]:
+def answers_in(result: Any) -> str:
     """What the person answered, in the result of a call that `asks`."""
     given = (parse(result) or result) if isinstance(result, str) else result
     if isinstance(given, dict):
         answers = [*_texts(given.get("answers")), *_texts(given.get("annotations"))]
     else:
-        answers = _ANSWERED.findall(text_of(given))
-    if answers:
-        yield Remark("\n".join(answers))
+        answers = _ANSWERED.findall(str(given))
+    return "\n".join(answers)
 
 
 def _texts(answer: object) -> Iterator[str]:
@@ -74,7 +73,7 @@ def _questions(given: Foreign) -> str:
     lines = []
     for asked in _listed(given.get("questions") or given):
         if isinstance(asked, dict):
-            lines.append(_first(asked, ("question", "prompt")))
+            lines.append(_first(asked, ("question", "prompt", "message", "title")))
             for option in _listed(asked.get("options") or []):
                 told = [option.get(n) for n in _OPTION] if isinstance(option, dict) else [option]
                 lines.append("- " + ": ".join(_texts(told)))
@@ -126,7 +125,13 @@ def command_text(command: Any) -> str | None:
 
 
 def _paths(given: Foreign, names: tuple[str, ...]) -> list[str]:
-    texts = (each for name in names for each in _listed(given.get(name)) if isinstance(each, str))
+    texts = (
+        each
+        for name in names
+        if name in given
+        for each in _listed(given[name])
+        if isinstance(each, str)
+    )
     return [path for text in texts if (path := path_of(text.strip('"')))]
 
 

@@ -75,6 +75,12 @@ _ANNOUNCEMENT = re.compile(
     re.IGNORECASE,
 )
 _CITATION = re.compile("【[^【】\n]{0,80}†[^【】\n]{0,200}】|[\ue203\ue204\ue206]")
+_GEMINI_CITATION = re.compile(r"\[cite_start\]| ?\[cite: [\d, -]{1,80}\]")
+_ARTIFACT_TAG = re.compile(
+    r"</?(?:antArtifact|xaiArtifact|proposed_plan)\b[^<>]{0,500}>"
+    r"|<(antThinking|oai-mem-citation)>.*?(?:</\1>|\Z)",
+    re.DOTALL,
+)
 # Citations and cards stand between private-use characters. An entity's card holds a name.
 _WIDGET = re.compile('\ue200(?:entity\ue202\\["[^"]*", ?"([^"]*)")?[^\ue200\ue201]*\ue201')
 _LONGEST_SHORT_REPLY, _MOST_WORDS_OF_A_CHOICE = 50, 4
@@ -114,9 +120,15 @@ def is_slash_command(text: str) -> bool:
     return text.lstrip().startswith(("<command-name>", "<command-message>", "<command-args>"))
 
 
+def is_command_output(text: str) -> bool:
+    return text.startswith("<local-command-stdout>")
+
+
 def reply_in(text: str) -> str:
     if "<" in text:
-        text = _without_injected(_THINKING.sub("", text))
+        text = _ARTIFACT_TAG.sub("", _without_injected(_THINKING.sub("", text)))
+    if "[cite" in text:
+        text = _GEMINI_CITATION.sub("", text)
     if not text.isascii():
         text = _CITATION.sub("", _WIDGET.sub(r"\1", text))
     return text.replace("[REDACTED]", "").strip()

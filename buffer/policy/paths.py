@@ -32,6 +32,12 @@ def denied(path: str, globs: Sequence[str] = ()) -> str | None:
     return glob and f"it matches the deny pattern {glob}"
 
 
+def telling_names() -> list[str]:
+    """The last name of a file that is denied by default, or a folder above it, holds one."""
+    known = (*_CREDENTIAL_FILES, *_CREDENTIAL_FOLDERS)
+    return [".env", *_KEY_SUFFIXES, *_KEY_PREFIXES, *map(os.path.basename, known)]
+
+
 def matching_glob(path: str, globs: Sequence[str]) -> str | None:
     """The first of the user's own globs that covers `path`."""
     forms = _forms(path) if globs and "\0" not in path else ()

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from buffer.records import Foreign
+from scanners.files import parse
 from scanners.records import Prompt, Record, Reply, each, moment, text_of
-
-# Citations and cards stand between private-use characters. An entity's card holds a name.
-_WIDGET = re.compile('\ue200(?:entity\ue202\\["[^"]*", ?"([^"]*)")?[^\ue200\ue201]*\ue201')
 
 
 def chat(conversation: Foreign) -> Iterator[Record]:
@@ -26,19 +23,39 @@ def chat(conversation: Foreign) -> Iterator[Record]:
 
     def records(node: str) -> Iterator[Record]:
         message = branch[node].get("message")
-        if not message or (message.get("metadata") or {}).get(
-            "is_visually_hidden_from_conversation"
-        ):
+        if not message:
+            return
+        about = message.get("metadata") or {}
+        at = moment(message.get("create_time") or conversation.get("create_time"))
+        if report := _research_report(about):
+            yield Reply(report, at)
+        if about.get("is_visually_hidden_from_conversation"):
             return
         role, content = message["author"]["role"], message["content"]
+        text = text_of(content.get("parts"))
+        if role == "assistant" and str(message.get("recipient")).startswith("canmore."):
+            yield Reply(_canvas(text or text_of(content.get("text"))), at)
         if content["content_type"] not in ("text", "multimodal_text"):
             return
-        text = text_of(content.get("parts"))
-        at = moment(message.get("create_time") or conversation.get("create_time"))
         if role == "user":
             text = text if text.strip() or not any(content["parts"]) else "[attachment]"
             yield Prompt(text, thread, f"{thread}/{node}", at, title=title)
         elif role == "assistant" and message.get("recipient") in (None, "all"):
-            yield Reply(_WIDGET.sub(r"\1", text), at)
+            yield Reply(text, at)
 
     return each(reversed(branch), records)
+
+
+def _canvas(call: str) -> str:
+    """The text that a call writes into a canvas."""
+    given = parse(call) or {}
+    changes = [change.get("replacement") for change in given.get("updates") or ()]
+    return text_of([given.get("name"), given.get("content"), *changes])
+
+
+def _research_report(about: Foreign) -> str:
+    """Deep research keeps it in the state of its widget."""
+    state = (about.get("chatgpt_sdk") or {}).get("widget_state")
+    state = parse(state) if isinstance(state, str) else state
+    report = state.get("report_message") if isinstance(state, dict) else None
+    return text_of(report["content"].get("parts")) if report else ""

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from buffer.records import Foreign
+from scanners.exports.retries import Message, in_order
 from scanners.records import Prompt, Record, Reply, each, moment, text_of
 
 
@@ -13,16 +14,22 @@ def chat(exported: Foreign) -> Iterator[Record]:
     about = exported["conversation"]
     thread = about.get("conversation_id") or about["id"]
 
-    def records(wrapped: Foreign) -> Iterator[Record]:
+    messages: list[Message] = []
+
+    def note(wrapped: Foreign) -> list[Record]:
         said = wrapped["response"]
         text, at = text_of(said["message"]), _time(said.get("create_time"))
+        id_ = said.get("response_id") or said.get("_id")
+        record: Record = Reply(text, at)
         if said["sender"].lower() in ("human", "user"):
-            name = f"{thread}/{said.get('response_id') or said['_id']}"
-            yield Prompt(text, thread, name, at, title=about.get("title"))
-        else:
-            yield Reply(text, at)
+            record = Prompt(
+                text, thread, f"{thread}/{id_ or said['_id']}", at, title=about.get("title")
+            )
+        messages.append(Message(id_ and str(id_), said.get("parent_response_id"), [record]))
+        return []
 
-    return each(exported["responses"], records)
+    yield from each(exported["responses"], note)
+    yield from in_order(messages)
 
 
 def _time(value: Any) -> float | None:

@@ -12,7 +12,6 @@ from scanners.machine import Machine
 from scanners.records import (
     INJECTED,
     SUBAGENT,
-    SUMMARY,
     UNKNOWN,
     Action,
     Cursor,
@@ -21,12 +20,13 @@ from scanners.records import (
     Record,
     Remark,
     Reply,
+    Result,
     Unit,
     each,
     moment,
     text_of,
 )
-from scanners.tools import action, answers_in
+from scanners.tools import action
 
 _BOOKKEEPING = frozenset(
     "system summary ai-title custom-title attachment progress file-history-snapshot mode pr-link "
@@ -59,7 +59,6 @@ class _Transcript:
         self._thread, self._folder, self._cursor = thread, folder, cursor
         self._queue: list[str] = []  # typed while the agent worked, and not yet given to it
         self._dequeued = False
-        self._questions: set[str | None] = set()
 
     def records(self, line: Foreign) -> Iterator[Record]:
         kind = line["type"]
@@ -74,7 +73,7 @@ class _Transcript:
         elif line.get("isSidechain"):
             yield SUBAGENT
         elif line.get("isCompactSummary"):
-            yield SUMMARY
+            yield replace(self._prompt(line, ""), summary=True)
         elif line.get("isMeta"):
             yield INJECTED
         elif line.get("isApiErrorMessage"):
@@ -94,7 +93,7 @@ class _Transcript:
             text = self._queue.pop(self._queue.index(text) if text in self._queue else 0)
             self._dequeued = operation == "dequeue"
             if operation == "remove" and not text.startswith(("<", "/")):
-                yield Remark(text, correcting=True)
+                yield Remark(text)
 
     def _prompt(self, line: Foreign, text: str, *, correcting: bool = False) -> Prompt:
         thread, at = line.get("sessionId") or self._thread, moment(line.get("timestamp"))
@@ -107,29 +106,26 @@ class _Transcript:
     def _user(self, line: Foreign, content: str | list[Foreign]) -> Iterator[Record]:
         results = _blocks(content, "tool_result")
         for result in results:
-            call = result.get("tool_use_id")
+            call, output = result.get("tool_use_id"), text_of(result.get("content"))
+            told = told if isinstance(told := line.get("toolUseResult"), dict) else {}
             if result.get("is_error"):
-                yield Failure(text_of(result.get("content")), call)
-            elif call and call in self._questions:
-                told = line.get("toolUseResult")
-                has_answers = isinstance(told, dict) and told.get("answers")
-                yield from answers_in(told if has_answers else text_of(result.get("content")))
-            elif isinstance(told := line.get("toolUseResult"), dict) and told.get("plan"):
+                yield Failure(output, call)
+            elif told.get("plan"):
                 yield Action(id=call, said=text_of(told["plan"]))  # as approved, perhaps edited
+            else:
+                yield Result(told if told.get("answers") else output, call)
         if not results:
             self._queue, self._dequeued = self._queue if self._dequeued else [], False
             if self._queue:
                 self._cursor.here = None  # a reading from here would miss what still waits
             yield self._prompt(line, text_of(content))
         elif beside := text_of(content):
-            yield Remark(beside, correcting=True)
+            yield Remark(beside)
 
     def _assistant(self, line: Foreign, content: str | list[Foreign]) -> Iterator[Record]:
         yield Reply(text_of(content), moment(line.get("timestamp")))
         for call in _blocks(content, "tool_use"):
             done = action(call["name"], call.get("input"), call.get("id"))
-            if done.asks:
-                self._questions.add(done.id)
             # Its shell stays where the last command left it.
             yield replace(done, cwd=done.cwd or self._folder or line.get("cwd"))
 

@@ -21,12 +21,13 @@ from scanners.records import (
     Prompt,
     Record,
     Reply,
+    Result,
     Unit,
     each,
     moment,
     text_of,
 )
-from scanners.tools import action, answers_in
+from scanners.tools import action
 
 _BOOKKEEPING = ("world_state", "inter_agent_communication_metadata")
 _BARE_ITEMS = ("message", "reasoning", "function_call", "function_call_output", "local_shell_call")
@@ -63,7 +64,6 @@ class _Rollout:
         self.context: Foreign = {"thread": thread}
         self._unmatched: tuple[str, str] | None = None  # a prompt whose twin has yet to come
         self._working = False
-        self._questions: set[str | None] = set()
         # A long command ends in the output of a later call, which polls its process.
         self._started_by: dict[str, str | None] = {}
         self._polled: dict[str | None, str | None] = {}
@@ -170,25 +170,22 @@ class _Rollout:
 
     def _call(self, name: str, arguments: Foreign | str | None, call: str | None) -> Action:
         done, self._working = action(name, arguments, call), True
-        if done.asks:
-            self._questions.add(call)
-        elif name == "write_stdin" and isinstance(arguments, str):
+        if name == "write_stdin" and isinstance(arguments, str):
             process = str((files.parse(arguments) or {}).get("session_id"))
             self._polled[call] = self._started_by.get(process, call)
         return done
 
     def _output(self, output: str, call: str | None) -> Iterator[Record]:
-        if call in self._questions:
-            yield from answers_in(output)
-        elif output.startswith('{"output"'):
+        if output.startswith('{"output"'):
             wrapped = files.parse(output) or {}
-            if wrapped.get("metadata", {}).get("exit_code"):
-                yield Failure(text_of(wrapped["output"]), call)
+            failed = wrapped.get("metadata", {}).get("exit_code")
+            yield (Failure if failed else Result)(text_of(wrapped.get("output")), call)
         elif ended := _EXIT.search(output, 0, 300):
-            if ended[1] != "0":
-                _, parted, printed = output.partition("Output:\n")
-                yield Failure(printed if parted else output, call)
+            _, parted, printed = output.partition("Output:\n")
+            yield (Result if ended[1] == "0" else Failure)(printed if parted else output, call)
         elif running := _RUNNING.search(output, 0, 300):
             self._started_by[running[1]] = call
         elif output.startswith(_NOT_APPLIED) or failures.is_refusal(output):
             yield Failure(output, call)
+        else:
+            yield Result(output, call)

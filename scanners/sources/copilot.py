@@ -19,15 +19,17 @@ from scanners.records import (
     Prompt,
     Record,
     Reply,
+    Result,
     Unit,
     each,
     moment,
     text_of,
 )
-from scanners.tools import paths_at
+from scanners.tools import action, paths_at
 
 _FOLDERS = ("workspaceStorage/*/chatSessions", "globalStorage/emptyWindowChatSessions")
 _WHOLE, _SET, _SPLICE, _DELETE = range(4)
+_DENIED, _SKIPPED = {"type": 0}, {"type": 5}
 _NOT_READ = ("variableData", "contentReferences", "agent")
 
 
@@ -93,9 +95,15 @@ def _records(thread: str, cwd: str | None, request: Foreign) -> Iterator[Record]
             yield Reply(_without_empty_fences(said))
             said = ""
             yield _action(part)
+            yield from _outcome(part)
+        elif kind == "questionCarousel":
+            yield Reply(_without_empty_fences(said))
+            said = ""
+            yield action("question", part)
+            yield Result({"answers": part.get("data")})
     yield Reply(_without_empty_fences(said))
     if error := (request.get("result") or {}).get("errorDetails"):
-        yield Failure(text_of(error.get("message")))
+        yield Failure(text_of(error.get("message")), of_call=False)
 
 
 def _without_empty_fences(said: str) -> str:
@@ -118,3 +126,14 @@ def _action(part: Foreign) -> Action:
         cwd=next(iter(paths_at(details.get("cwd"))), None),
         touched=paths_at(list(named)) + paths_at(part.get("resultDetails")),
     )
+
+
+def _outcome(part: Foreign) -> Iterator[Record]:
+    details = part.get("toolSpecificData") or {}
+    output = text_of((details.get("terminalCommandOutput") or {}).get("text"))
+    if part.get("isConfirmed") in (False, _DENIED, _SKIPPED):
+        yield Failure("", refused=True)
+    elif (details.get("terminalCommandState") or {}).get("exitCode"):
+        yield Failure(output)
+    else:
+        yield Result(output)

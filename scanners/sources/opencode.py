@@ -23,6 +23,7 @@ from scanners.records import (
     Prompt,
     Record,
     Reply,
+    Result,
     Unit,
     each,
     moment,
@@ -155,5 +156,7 @@ def _records(
             yield action(part.get("tool") or part["name"], state.get("input"))
             if error := state.get("error"):
                 yield Failure(text_of(error if isinstance(error, str) else error.get("message")))
-            elif (state.get("metadata") or {}).get("exit"):
+            elif (about := state.get("metadata") or {}).get("exit"):
                 yield Failure(text_of(state.get("output")))
+            else:
+                yield Result(about if about.get("answers") else state.get("output") or "")

@@ -13,6 +13,8 @@ from buffer.errors import Refused
 from buffer.records import Foreign
 
 _LONGEST = 512 * 1024
+_FIELD = re.compile(r"^(?=[^\s#-])", re.MULTILINE)
+_MOST_SALVAGED = 200
 _NOT_TEXT = re.compile(r"|~|null|true|false|-?(?:0|[1-9]\d*)(?:\.\d+(?:e[-+]\d+)?)?", re.I)
 
 
@@ -47,6 +49,18 @@ def parse(source: str) -> Foreign:
         raise Refused("its front matter is not valid YAML") from error
     if not isinstance(fields, dict):
         raise Refused("its front matter is not a set of fields")
+    return fields
+
+
+def salvage(source: str) -> Foreign:
+    """Field by field, where the whole is no YAML. A broken one, as `a: b: c`, is taken as text."""
+    fields: Foreign = {}
+    for field in _FIELD.split(source[:_LONGEST])[:_MOST_SALVAGED]:
+        try:
+            fields |= parse(field)
+        except Refused:
+            name, *value = re.split("[:=]", field, maxsplit=1)
+            fields[" ".join(name.split())] = " ".join("".join(value).split())
     return fields
 
 

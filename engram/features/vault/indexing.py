@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from engram.service.registry import Job
 
 _SECTIONS_A_BATCH = 500
-_READER = 2  # raise it to have every note read again
+_READER = 3  # raise it to have every note read again
 
 
 @dataclass(slots=True)

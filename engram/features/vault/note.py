@@ -28,11 +28,12 @@ _BOOKKEEPING = ("derived_from", "distilled_by", "pointer")
 def memories_of_note(
     text: str, thread: str, name: str, path: str, projects: Projects
 ) -> list[Foreign]:
-    """The fields of each section's memory. Broken front matter costs only its own fields."""
+    """The fields of each section's memory."""
+    source = markdown.split_front_matter(policy.mask(text)[0])[0]
     try:
-        fields = front_matter.parse(markdown.split_front_matter(policy.mask(text)[0])[0])
+        fields = front_matter.parse(source)
     except Refused:
-        fields = {}
+        fields = front_matter.salvage(source)
     fields = {field.casefold(): value for field, value in fields.items()}
     sections = [*markdown.sections(text), *section.bounded(_properties(fields), "Properties")]
     memories = section.memories(thread, sections, name=name, pointer=path)

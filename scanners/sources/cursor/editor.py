@@ -24,6 +24,7 @@ from scanners.records import (
     Prompt,
     Record,
     Reply,
+    Result,
     Unit,
     each,
     moment,
@@ -100,7 +101,8 @@ def _messages(chat: Foreign, bubbles: Any, cwd: str | None) -> Iterator[Record]:
         if bubble["type"] in (1, "user"):
             context = bubble.get("context") or bubble
             attached = [path for name in _SELECTIONS for path in paths_at(context.get(name))]
-            yield Prompt(text, thread, at=at, cwd=cwd, attached=attached)
+            simulated = bool(bubble.get("isSimulatedMsg"))
+            yield Prompt(text, thread, at=at, cwd=cwd, attached=attached, simulated=simulated)
         elif bubble["type"] in (2, "ai"):
             yield Reply("" if bubble.get("isThought") else text, at)
             yield from _tool(bubble.get("toolFormerData") or {})
@@ -118,13 +120,19 @@ def _tool(call: Foreign) -> Iterator[Record]:
     arguments = files.parse(raw) or {"input": raw}
     done = action(call["name"], (params if isinstance(params, dict) else {}) | arguments)
     yield done
-    if call.get("status") == "error":
+    result = files.parse(call.get("result")) if done.command or done.asks or done.said else None
+    result = result if isinstance(result, dict) else {}
+    if "rejected" in (call.get("userDecision"), call.get("status")) or result.get("rejected"):
+        yield Failure("", refused=True)
+    elif call.get("status") == "error":
         error = files.parse(call.get("error")) or {}
         yield Failure(text_of(error.get("modelVisibleErrorMessage") or call.get("error")))
-    elif done.command:
-        result = files.parse(call.get("result"))
-        if isinstance(result, dict) and (result.get("exitCodeV2") or result.get("exitCode")):
-            yield Failure(text_of(result.get("output")))
+    elif call.get("status") == "cancelled" and done.changed:
+        yield Failure("")
+    elif result.get("exitCodeV2") or result.get("exitCode"):
+        yield Failure(text_of(result.get("output")))
+    else:
+        yield Result(result if done.asks else text_of(result.get("output")))
 
 
 def _folders(db: Database, user: str) -> dict[str, str | None]:

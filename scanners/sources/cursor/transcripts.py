@@ -11,12 +11,13 @@ from pathlib import Path
 from buffer.records import Foreign
 from scanners import files
 from scanners.machine import Machine
-from scanners.records import Cursor, Failure, Prompt, Record, Reply, Unit, each, text_of
+from scanners.records import Cursor, Failure, Prompt, Record, Reply, Result, Unit, each, text_of
 from scanners.tools import action
 
 _PATTERNS = [f"*/agent-transcripts/{name}" for name in ("*/*.jsonl", "*.jsonl", "*.txt")]
 _SPEAKER = re.compile(r"^(user|assistant):[ \t]*\n", re.MULTILINE)
 _ASIDE = re.compile(r"^\[(?:Thinking|Tool call|Tool result)\].*(?:\n[ \t]+.*)*", re.MULTILINE)
+_FAILED = re.compile(r"Exit code: [1-9]")
 _SEPARATORS = re.compile(r"[^a-z0-9]+")
 
 
@@ -36,7 +37,7 @@ def read(path: str, cursor: Cursor) -> Iterator[Record]:
 
 def _records(thread: str, cwd: str | None, line: Foreign) -> Iterator[Record]:
     if line.get("type") == "error":
-        yield Failure(text_of(line.get("error") or line.get("message")))
+        yield Failure(text_of(line.get("error") or line.get("message")), of_call=False)
     elif line.get("type") != "turn_ended":
         yield from message(thread, cwd, line["message"] | {"role": line["role"]})
 
@@ -51,7 +52,12 @@ def message(thread: str, cwd: str | None, said: Foreign) -> Iterator[Record]:
         for block in content if isinstance(content, list) else ():
             if block.get("type") in ("tool_use", "tool_call", "tool-call"):
                 name = block.get("name") or block["toolName"]
-                yield action(name, block.get("input") or block.get("args"))
+                yield action(name, block.get("input") or block.get("args"), block.get("toolCallId"))
+    elif role == "tool":
+        for block in content if isinstance(content, list) else ():
+            if isinstance(output := block.get("result"), str) and (call := block.get("toolCallId")):
+                failed = block.get("isError") or _FAILED.match(output)
+                yield (Failure if failed else Result)(output, call)
 
 
 def _plain_lines(path: str) -> list[Foreign | None]:

@@ -22,3 +22,9 @@ def test_numbers_truth_and_blanks_keep_their_types():
 def test_aliases_tags_and_broken_yaml_are_refused(source):
     with pytest.raises(Refused, match="front matter"):
         front_matter.parse(source)
+
+
+def test_a_broken_field_is_text_and_costs_no_other():
+    source = "title: Sloe: a guide\ntags:\n- fruit\nphone: 555 0142\nsee: *other\n"
+    fields = {"title": "Sloe: a guide", "tags": ["fruit"], "phone": "555 0142", "see": "*other"}
+    assert front_matter.salvage(source) == fields

@@ -188,7 +188,7 @@ def test_a_note_reads_the_same_however_it_was_saved(saved):
     ids=lambda value: str(value)[:20],
 )
 def test_front_matter_names_a_known_project_and_never_costs_the_text(header, project):
-    (memory,) = read(f"---\n{header}\n---\nthe text")
+    memory, *_ = read(f"---\n{header}\n---\nthe text")
     assert (memory["text"], memory["project"]) == ("a.md\nthe text", project)
 
 
@@ -199,3 +199,8 @@ def test_a_notes_properties_are_a_section():
         "Sparky.md\nCame in May.",
         "Sparky.md > Properties\nphone: 555 0199\nkm: 1.5",
     ]
+
+
+def test_a_colon_in_a_value_costs_no_property():
+    _, properties = read("---\ntitle: Sloe: a guide\nphone: 555 0142\n---\nthe text")
+    assert properties["text"].endswith("title: Sloe: a guide\nphone: 555 0142")
