@@ -9,6 +9,7 @@ Speaker = Literal["person", "correcting", "agent"]
 # `correcting` is the person too: refusing a tool call, or typing while the agent worked.
 LABELS: dict[Speaker, str] = {"person": "Q: ", "correcting": "Q (correcting): ", "agent": "A: "}
 _BREAK = "\n\n"
+_PART = "#part-"
 
 
 class Turn(NamedTuple):
@@ -67,4 +68,8 @@ def joined(written_turns: list[str]) -> str:
 
 def part_key(key: str, number: int) -> str:
     """Of one memory of a long exchange."""
-    return key if number == 1 else f"{key}#part-{number}"
+    return key if number == 1 else f"{key}{_PART}{number}"
+
+
+def first_key(key: str) -> str:
+    return key.partition(_PART)[0]

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from functools import partial
 from typing import TYPE_CHECKING
 
 from buffer.api.request import Caller
 from buffer.caller import CONFIRMED, EVIDENCE, UNKNOWN
 from buffer.errors import Forbidden
-from buffer.events import new_event
+from buffer.events import key_id, new_event
+from buffer.exchange import first_key
 from buffer.home import Home
 from buffer.records import Body, Event, Signature
 from engram.recall.held import derived_from
@@ -71,6 +72,8 @@ class Purging:
         if self._held > _MOST_HELD_BYTES:  # the erasers are given the text, which then goes
             self._held = 0
             await service.eraser.finish()
+        if firsts := _first_parts(lineages.values()) - lineages.keys():
+            await self.add(firsts)
 
     async def propose(self, appender: Appender, memories: Collection[str]) -> None:
         """Put the purge before a person, once."""
@@ -127,6 +130,17 @@ async def _unpurged(
         for memory, its_events in events.items()
         if not (lineage := fold(its_events)).purged
         or (by_person and PERSON not in map(authority_of, lineage.tombstones))
+    }
+
+
+def _first_parts(lineages: Iterable[Lineage]) -> set[str]:
+    """The first part of an exchange has its request, and in its past may have any of the rest."""
+    bodies = (version.body for each in lineages for version in each.versions.values())
+    return {
+        key_id(None, first)
+        for body in bodies
+        if body.get("kind") == "exchange" and body.get("global_key")
+        if (first := first_key(body["key"])) != body["key"]
     }
 
 

@@ -119,7 +119,7 @@ def _call(call: Foreign) -> Iterator[Record]:
     yield (done := action(call["name"], call.get("args")))
     parts = call.get("result") if isinstance(call.get("result"), list) else ()
     found = (part.get("functionResponse") for part in parts or () if isinstance(part, dict))
-    response: Foreign = next((one.get("response") for one in found if one), None) or {}
+    response: Foreign = next((one.get("response") or {} for one in found if one), {})
     output = response.get("error") or response.get("output")
     output = output if isinstance(output, str) else ""
     if call.get("status") in ("error", "cancelled") or output.startswith("Plan rejected"):

@@ -47,12 +47,11 @@ def test_growth_stores_only_the_last_part_again(box):
     assert [len(holding(box, f"step{n} ")) for n in range(12)] == [1] * 12
 
 
-@pytest.mark.parametrize("how", ["forget", "purge"])
-def test_the_later_parts_go_with_the_first_and_stay_away(box, how):
-    path = write(transcript(), lines(claude("user", "port it", "u1"), *findings("step", 6)))
+@pytest.mark.parametrize(("how", "part"), [("forget", 0), ("purge", 0), ("purge", 1)])
+def test_the_parts_go_together_and_stay_away(box, how, part):
+    path = write(transcript(), lines(claude("user", "port it", "u1"), *findings("step", 12)))
     scan(box, "claude-code")
-    first, _ = memories(box)
-    box.call(how, id=first["id"])
+    box.call(how, id=memories(box)[part]["id"])
     append(path, lines(*findings("later", 9)))
     scan(box, "claude-code", again=True)
     assert memories(box) == []

@@ -181,7 +181,7 @@ def test_a_note_reads_the_same_however_it_was_saved(saved):
         ("project: Shop", "Shop"),
         ('project: "[[Garden shed]]"', None),
         ("project: shop\ndate: 2026-13-45", "shop"),
-        ("a: &a [x, x]\nb: [*a, *a]\nproject: shop", None),
+        ("a: &a [x, x]\nb: [*a, *a]\nproject: shop", "shop"),
         ("promoted_from: [3, {memory: [x]}]\ntags: {a: b}", None),
         ("project: " + "[" * 5000, None),
     ],
