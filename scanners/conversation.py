@@ -131,7 +131,7 @@ class Exchange:
     def _call(self, action: Action) -> None:
         self.actions.append(action)
         self._thanked = False
-        if action.id and (known := self._calls.get(action.id)):  # told again as it ends
+        if action.again and action.id and (known := self._calls.get(action.id)):
             known.action.command = known.action.command or action.command
             known.action.changed = action.changed or known.action.changed
             known.action.said = action.said or known.action.said

@@ -65,6 +65,7 @@ class Action:
     mentioned: list[str] = field(default_factory=list)  # words that are attached if they are files
     by_person: bool = False  # typed after `!`, so that the next answer may draw on its output
     id: str | None = None
+    again: bool = False  # it adds to what was told of the call with that id
     said: str = ""  # to the person, through the tool: a plan, a question or a document
     asks: bool = False  # so that its result is the person's answer
 

@@ -82,7 +82,7 @@ _ARTIFACT_TAG = re.compile(
     re.DOTALL,
 )
 # Citations and cards stand between private-use characters. An entity's card holds a name.
-_WIDGET = re.compile('\ue200(?:entity\ue202\\["[^"]*", ?"([^"]*)")?[^\ue200\ue201]*\ue201')
+_WIDGET = re.compile('( ?)\ue200(?:entity\ue202\\["[^"]*", ?"([^"]*)")?[^\ue200\ue201]*\ue201')
 _LONGEST_SHORT_REPLY, _MOST_WORDS_OF_A_CHOICE = 50, 4
 _MOST_MASKED = 200_000
 
@@ -130,8 +130,12 @@ def reply_in(text: str) -> str:
     if "[cite" in text:
         text = _GEMINI_CITATION.sub("", text)
     if not text.isascii():
-        text = _CITATION.sub("", _WIDGET.sub(r"\1", text))
+        text = _CITATION.sub("", _WIDGET.sub(_named_in, text))
     return text.replace("[REDACTED]", "").strip()
+
+
+def _named_in(widget: re.Match[str]) -> str:
+    return widget[1] + widget[2] if widget[2] else ""
 
 
 def _without_injected(text: str) -> str:

@@ -111,7 +111,7 @@ class _Transcript:
             if result.get("is_error"):
                 yield Failure(output, call)
             elif told.get("plan"):
-                yield Action(id=call, said=text_of(told["plan"]))  # as approved, perhaps edited
+                yield Action(id=call, again=True, said=text_of(told["plan"]))  # perhaps edited
             else:
                 yield Result(told if told.get("answers") else output, call)
         if not results:

@@ -135,12 +135,12 @@ class _Rollout:
         elif kind in ("exec_command_end", "CommandExecution"):
             by_person = item.get("source") in ("user_shell", "userShell", "UserShell")
             ran = action("shell", {"command": item["command"], "cwd": item.get("cwd")}, call)
-            yield replace(ran, by_person=by_person)
+            yield replace(ran, by_person=by_person, again=True)
             if item.get("exit_code") or item.get("status") == "declined":
                 output = text_of(item.get("aggregated_output") or item.get("stderr"))
                 yield Failure(output, call, refused=item.get("status") == "declined")
         elif kind in ("patch_apply_end", "FileChange"):
-            yield Action(changed=list(item.get("changes") or ()), id=call)
+            yield Action(changed=list(item.get("changes") or ()), id=call, again=True)
             if item.get("success") is False or item.get("status") in ("failed", "declined"):
                 yield Failure(text_of(item.get("stderr")), call)
         elif kind == "Plan":

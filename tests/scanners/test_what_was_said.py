@@ -85,6 +85,12 @@ def test_a_refused_or_failed_edit_changes_nothing_and_the_reason_is_kept(chat):
     assert found["data"] == data
 
 
+def test_calls_that_share_an_id_are_still_two(chat):
+    refused = call("1", "Edit", file_path="/shop/a.py"), result("1", REFUSAL, failed=True)
+    (found,) = chat(ask("mend it"), *refused, call("1", "Write", file_path="/shop/b.py"))
+    assert found["data"]["files"] == ["b.py"]
+
+
 def test_what_is_typed_during_the_work_is_kept_once(chat):
     found = chat(
         ask("speed it up"),
@@ -328,7 +334,7 @@ def test_chatgpt_has_canvases_reports_and_citation_marks():
     state = json.dumps({"report_message": message("assistant", "A report.")})
     messages = [
         message("user", "when do they ripen?"),
-        message("assistant", "\ue203In May.\ue204\ue200cite\ue202t\ue201\ue206 Pick【3†source】."),
+        message("assistant", "\ue203In May.\ue204 \ue200cite\ue202t\ue201\ue206 Pick【3†source】."),
         message("assistant", '{"content": "A canvas."}', recipient="canmore.create_textdoc"),
         message("tool", "output_noise", metadata={"chatgpt_sdk": {"widget_state": state}}),
     ]
