@@ -27,7 +27,8 @@ _LONGEST_COMMAND = 200
 _LONGEST_PATH = 300
 _MOST_FILES, _MOST_COMMANDS, _MOST_ERRORS, _MOST_FAILURES, _MOST_NEXT = 20, 30, 5, 8, 6
 _SHORTEST_AFTERWORD = 200  # an answer to "thanks" that is shorter, and did nothing, is politeness
-_MAY_NAME_DENIED = re.compile("|".join([*map(re.escape, telling_names()), r"[*?[{$]"]))
+_HIDDEN_FILES = r"[\s/]\.\w*[*?[{]"
+_MAY_NAME_DENIED = re.compile("|".join([*map(re.escape, telling_names()), _HIDDEN_FILES]))
 _ANSWERED = 1 << 40
 _RANKED = 1 << 32
 
