@@ -18,11 +18,15 @@ _PUTS_RIGHT = re.compile(
 )
 
 
+def puts_right(words: str) -> bool:
+    return _PUTS_RIGHT.search(words) is not None
+
+
 def corrections_in(text: str) -> list[str]:
     """What interrupted the agent, and short requests that are worded as a correction."""
     said = ((who, text[start:end]) for who, start, end in turns(text) if who != "agent")
     return [
         words
         for who, words in said
-        if who == "correcting" or (len(words) <= _LONGEST_PLAIN and _PUTS_RIGHT.search(words))
+        if who == "correcting" or (len(words) <= _LONGEST_PLAIN and puts_right(words))
     ]

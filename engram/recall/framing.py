@@ -151,6 +151,12 @@ class Frame:
         return line
 
 
+def mark_of(memory_id: str, part: str) -> str:
+    from zlib import crc32
+
+    return f"{memory_id}/{crc32(part.encode()):x}"
+
+
 def _mention(memory: Quotable) -> Mentioned:
     mention: Mentioned = {"id": memory["id"], "kind": memory["kind"], "trust": memory["trust"]}
     if mark := memory.get("mark"):

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from zlib import crc32
-
 from buffer.api.cures import Cure
 from buffer.api.reminders import AfterTool
 from buffer.shell_syntax import only_looks
 from engram.recall.cures import Cures, best
-from engram.recall.framing import Excerpt, Quotable
+from engram.recall.framing import Excerpt, Quotable, mark_of
 
 TITLE = "This failed before"
 _MOST = 2
@@ -52,4 +50,4 @@ def _quotable(cure: Cure) -> Quotable:
         quotes = []
     quotes += [("then" if place else first, step) for place, step in enumerate(cure["then"])]
     quotes += [("and the agent said", cure["said"])] if cure["said"] else []
-    return Excerpt(**note, quotes=quotes, mark=f"{cure['id']}/cure{crc32(note['text'].encode())}")
+    return Excerpt(**note, quotes=quotes, mark=mark_of(cure["id"], note["text"]))

@@ -5,14 +5,13 @@ from __future__ import annotations
 import os
 from collections import defaultdict
 from typing import cast
-from zlib import crc32
 
 from buffer.api.reminders import AfterTool
 from buffer.file_paths import located
 from buffer.records import Memory
 from buffer.shell_syntax import program_of, simple_commands, words_in
 from engram.recall.file_lessons import lessons_about
-from engram.recall.framing import Excerpt, Quotable
+from engram.recall.framing import Excerpt, Quotable, mark_of
 from engram.recall.reader import Reader
 
 _READERS = ("cat", "sed", "head", "tail", "nl", "bat")  # Codex has no other way to read a file
@@ -38,5 +37,6 @@ def _paths(call: AfterTool) -> list[str]:
 
 
 def _quotable(memory: Memory, quotes: list[tuple[str, str]]) -> Quotable:
-    part = f"/{crc32(memory['text'].encode())}" if memory["kind"] == "exchange" else ""
-    return cast(Excerpt, {**memory, "quotes": quotes, "mark": memory["id"] + part})
+    is_part = memory["kind"] == "exchange"
+    mark = mark_of(memory["id"], memory["text"]) if is_part else memory["id"]
+    return cast(Excerpt, {**memory, "quotes": quotes, "mark": mark})
