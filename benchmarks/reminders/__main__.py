@@ -7,6 +7,7 @@ figure is of prompts that were left out of the fit, a fifth at a time.
 
 import argparse
 import json
+from collections import defaultdict
 from itertools import groupby
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from benchmarks.reminders import cases
 from engram.recall import lessons
 
 FOLDS = 5
-SILENCE = 0.9  # that the threshold keeps, in each set of the prompts that it was fitted on
+SILENCE = 0.9  # that the threshold keeps, at the least, on the prompts that it was fitted on
 STEPS, RATE, SHRINKING = 600, 0.3, 1.0
 
 
@@ -51,19 +52,34 @@ def fit_speaking(prompts):
     groups = [(case.group, bool(case.answers)) for case in prompts]
     weight = np.array([40 / groups.count(each) for each in groups])
     spread = x.std(axis=0) + 1e-6
-    scaled, weights = np.c_[(x - x.mean(axis=0)) / spread, np.ones(len(x))], np.zeros(len(names) + 1)
+    scaled, weights = (
+        np.c_[(x - x.mean(axis=0)) / spread, np.ones(len(x))],
+        np.zeros(len(names) + 1),
+    )
     for _ in range(STEPS):
         miss = wanted - 1 / (1 + np.exp(-scaled @ weights))
         weights += 2 * ((weight * miss) @ scaled - SHRINKING * weights) / weight.sum()
-    weights = np.round(weights[:-1] / spread, 3)
-    scores, unwanted = x @ weights, {group for group in groups if not group[1]}
-    least = max(np.quantile(scores[[g == each for g in groups]], SILENCE) for each in unwanted)
-    return dict(zip(names, weights.tolist(), strict=True)), round(float(least), 3)
+    return dict(zip(names, np.round(weights[:-1] / spread, 3).tolist(), strict=True))
+
+
+def fit_threshold(prompts, weights):
+    """Where most prompts with a lesson lie well above the rest, it is halfway between."""
+    with_one, without = (
+        [lessons.weighted(case.evidence, weights) for case in prompts if bool(case.answers) == has]
+        for has in (True, False)
+    )
+    least = np.quantile(without, SILENCE)
+    size = np.mean([case.evidence["size"] for case in prompts])
+    return round(size, 3), round(max(least, (least + np.quantile(with_one, 1 - SILENCE)) / 2), 3)
 
 
 def fit(fitting):
-    speaking, least = fit_speaking([case for case in fitting if case.is_prompt])
-    return lessons.Fitted(speaking=speaking, least=least, ranking=fit_ranking(fitting))
+    stores = defaultdict(list)
+    for case in (prompts := [case for case in fitting if case.is_prompt]):
+        stores[case.group.partition(";")[0]].append(case)
+    speaking = fit_speaking(prompts)
+    sizes, least = zip(*sorted(fit_threshold(each, speaking) for each in stores.values()), strict=True)
+    return lessons.Fitted(speaking=speaking, sizes=sizes, least=least, ranking=fit_ranking(fitting))
 
 
 def held_out(of_sort):

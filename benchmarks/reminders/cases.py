@@ -37,7 +37,7 @@ class Case:
 
     def went_well(self, weights):
         """Whether the hook's text would hold the lesson, or without one, it would stay silent."""
-        if lessons.weighted(self.evidence, weights["speaking"]) < weights["least"]:
+        if not lessons.speaks(self.evidence, weights):
             return not self.answers
         offers = lessons.ranked(self.offers, weights["ranking"], self.sort)
         frame = queries.prompt_frame("bench", None)
@@ -73,7 +73,7 @@ def of_transcripts(home, questions, model):
         weight = TASK_WEIGHT if is_task else 1
         yield Case("transcripts", sort, number, asked["answer"], *found, is_task, weight)
     for number, chore in enumerate(lines_of("chores.txt")):
-        yield Case("transcripts, written chores", sort, number, [], *measured(reader, chore, sort))
+        yield Case("transcripts; written chores", sort, number, [], *measured(reader, chore, sort))
 
 
 def stores(pairs):
@@ -93,7 +93,10 @@ def stored(sort, number, text):
     if sort == lessons.NOTES:
         return {"text": text}
     turn = "Q (correcting)" if number % 4 < 2 else "A"
-    return {"kind": "exchange", "text": f"Q: Carry on with the ticket\n\n{turn}: {text}\n\nA: Done."}
+    return {
+        "kind": "exchange",
+        "text": f"Q: Carry on with the ticket\n\n{turn}: {text}\n\nA: Done.",
+    }
 
 
 def written(model):

@@ -75,6 +75,8 @@ class Frame:
         for part in self._parts.values():
             part.update({title: [] for title in sections})
         by_id = {each["id"]: each for memories in sections.values() for each in memories}
+        told = (by_id[id_] for id_ in self._seen.intersection(by_id))
+        self._said.update(_claim(each) for each in told if "mark" not in each)
         for rank in range(max(map(len, sections.values()), default=0)):
             for title, memories in sections.items():
                 if rank < len(memories):
@@ -114,7 +116,7 @@ class Frame:
             self._add(title, each)
 
     def _add(self, title: str, memory: Quotable) -> None:
-        claim = tuple(map(memory.get, ("text", "kind", "trust", "project", "when", "mark")))
+        claim = _claim(memory)
         repeated = claim in self._said or memory.get("mark", memory["id"]) in self._seen
         self._said.add(claim)
         if repeated:
@@ -149,6 +151,11 @@ class Frame:
             if ids := _partners(memory, name):
                 line += f" ({words} {', '.join(id_[:8] for id_ in ids)})"
         return line
+
+
+def _claim(memory: Quotable) -> tuple[object, ...]:
+    """Equal for two memories that say the same."""
+    return tuple(map(memory.get, ("text", "kind", "trust", "project", "when", "mark")))
 
 
 def mark_of(memory_id: str, part: str) -> str:

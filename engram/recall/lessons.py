@@ -19,7 +19,7 @@ import orjson
 from buffer.errors import Unavailable
 from buffer.kinds import DELIBERATE_KINDS
 from buffer.records import Memory
-from engram.index.pieces import Piece, pieces_of
+from engram.index.pieces import LONGEST, Piece, pieces_of
 from engram.index.vectors import Floats
 from engram.recall import lesson_wording, passages
 from engram.recall.catalog import Rows
@@ -35,6 +35,7 @@ _KINDS = {NOTES: DELIBERATE_KINDS, TALK: ("exchange",)}
 _MOST_ROWS = {NOTES: 6, TALK: 20}
 _MOST_PIECES = 8  # of one memory, most of which is about other things
 _LEADING = 3
+_FEW = 10  # a smaller store is no reason to say more
 _MOST_SUBJECT_WORDS = 4
 _WORDS = 0.5  # against the cosine, in picking what to look into
 _MEANING_OF_WORDS = 0.6  # stands in for the cosine of a text that is not embedded
@@ -46,7 +47,8 @@ Offer = tuple[Memory, Piece]
 
 class Fitted(TypedDict):
     speaking: Measures
-    least: float  # of the weighted evidence, to speak
+    sizes: list[float]
+    least: list[float]  # weighted evidence that it takes to speak, in a store of each size
     ranking: Measures  # gives the logarithm of a piece's odds
 
 
@@ -66,6 +68,11 @@ def fitted() -> dict[str, Fitted]:
 
 def weighted(measures: Measures, weights: Measures) -> float:
     return sum(weight * measures[name] for name, weight in weights.items())
+
+
+def speaks(evidence: Measures, weights: Fitted) -> bool:
+    least = np.interp(evidence["size"], weights["sizes"], weights["least"])
+    return weighted(evidence, weights["speaking"]) >= float(least)
 
 
 def ranked(offers: list[tuple[Offer, Measures]], weights: Measures, sort: str) -> list[Offer]:
@@ -95,7 +102,7 @@ class Prompt:
     def lessons(self, sort: str) -> list[Offer]:
         """The best first, or nothing."""
         weights, nearest = fitted()[sort], self.nearest(sort)
-        if not nearest or weighted(nearest.evidence, weights["speaking"]) < weights["least"]:
+        if not nearest or not speaks(nearest.evidence, weights):
             return []
         return ranked(self.offers(nearest), weights["ranking"], sort)
 
@@ -111,11 +118,12 @@ class Prompt:
             meaning[list(cosines)] = [max(each.values()) for each in cosines.values()]
         rows = rows[best(meaning[rows] + _WORDS * words.score[rows], _MOST_ROWS[sort])]
         held = words.held(rows[:_LEADING])
+        pieces = len(scope) + int(self._searcher.catalog["length"][scope].sum()) // LONGEST
         evidence = {
             "meaning": float(meaning[rows[:_LEADING]].max()),
             "words": float((held @ words.shares).max()),
             "subject": log(1 + int(held[:, self._is_subject].sum(axis=1).max())),
-            "size": log(len(scope)),  # the best of many looks better than the best of a few
+            "size": log(_FEW + pieces),  # the best of many looks better than the best of a few
             "routine": 1 - float(self._is_subject.mean()),
         }
         return Nearest(sort, rows, cosines, evidence)
@@ -148,7 +156,8 @@ class Prompt:
 
     def _by_meaning(self, scope: Rows) -> tuple[Floats | None, Floats]:
         """The prompt's vector, and the cosines by row."""
-        meaning = _MEANING_OF_WORDS * self._known * np.minimum(self._words.score, 1)
+        meaning: Floats = np.minimum(self._words.score, 1)
+        meaning *= _MEANING_OF_WORDS * self._known
         try:
             if index := self._searcher.meaning:
                 vector = index.model.question(self._text)
