@@ -8,6 +8,7 @@ import socket
 import statistics
 import time
 from functools import partial
+from pathlib import Path
 from types import SimpleNamespace
 
 from benchmarks import corpus
@@ -20,19 +21,43 @@ from tests.mcp_client import mcp_session
 TIMES = 30
 
 
-def hook(event, prompt=""):
-    payload = {"session_id": os.urandom(8).hex(), "prompt": prompt}
+def hook(event, **fields):
+    payload = {"session_id": os.urandom(8).hex()} | fields
     return run([ENGRAM, "hook", "claude-code", event], json.dumps(payload).encode()).stdout
 
 
-def report_hook(name, event, prompts=("",), rest=0):
+def report_hook(name, event, payloads=({},), rest=0, at_most=5):
     """Each run is a new conversation, since a second one would have nothing left to say."""
     pairs = []
-    for prompt in itertools.islice(itertools.cycle(prompts), TIMES):
-        pairs.append((seconds(partial(run, EMPTY_PYTHON)), seconds(partial(hook, event, prompt))))
+    for payload in itertools.islice(itertools.cycle(payloads), TIMES):
+        asking = partial(hook, event, **payload)
+        pairs.append((seconds(partial(run, EMPTY_PYTHON)), seconds(asking)))
         time.sleep(rest)  # a trace written behind the reply would slow the baseline
     empty, taken = map(statistics.median, zip(*pairs, strict=True))
-    report_ratio(name, taken, empty, at_most=5)
+    report_ratio(name, taken, empty, at_most=at_most)
+
+
+def report_silence():
+    chores = Path(__file__).with_name("reminders").joinpath("chores.txt").read_text().splitlines()
+    ran = {"tool_input": {"command": "pytest -x"}}
+    outputs = ["\n".join(corpus.queries(40, skip=n)) for n in range(TIMES)]
+    errors = [f"{each}\nValueError: {each[:60]}" for each in outputs]
+    for name, event, payloads in [
+        ("prompt hook", "prompt", [{"prompt": each} for each in chores[1:]]),
+        ("failure hook", "failure", [ran | {"error": each} for each in errors]),
+        ("hook after a pass", "tool", [ran | {"tool_response": each} for each in outputs]),
+        ("file hook", "tool", [{"tool_input": {"file_path": "/src/shop/cart.py"}}]),
+    ]:
+        silent = [each for each in payloads if not hook(event, **each)]
+        report_hook(f"{name}, with nothing to say", event, silent, at_most=2.5)
+
+
+def failures(count):
+    """Cured commands, so that the failure hook has errors to look among."""
+    for number, text in enumerate(corpus.sentences()[-count:]):
+        data = {"exit": 1, "output": f"ValueError: {text}"}
+        yield {"text": f"make part{number}", "kind": "command", "data": data}
+        yield {"text": f"make part{number}", "kind": "command", "data": {"exit": 0}}
 
 
 def report_mcp(home):
@@ -54,14 +79,16 @@ def report_mcp(home):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("size", nargs="?", type=int, default=10_000)
-    with filled_home(parser.parse_args().size) as home:
+    with filled_home(size := parser.parse_args().size) as home:
         os.environ["ENGRAM_PROJECT"] = corpus.PROJECT
+        Engram().remember_all(failures(size // 100 + 1))
         Engram().drain()
         assert b"<engram-context>" in hook("start")
         report_hook("start hook", "start")
-        report_hook("prompt hook", "prompt", corpus.queries(TIMES))
-        long = [" ".join(corpus.queries(60, skip=60 * n)) for n in range(TIMES)]
+        report_hook("prompt hook", "prompt", [{"prompt": each} for each in corpus.queries(TIMES)])
+        long = [{"prompt": " ".join(corpus.queries(60, skip=60 * n))} for n in range(TIMES)]
         report_hook("prompt hook, a long prompt", "prompt", long)
+        report_silence()
         report_mcp(home)
         run([ENGRAM, "stop"])
         assert b"<engram-context>" in hook("start")
@@ -70,7 +97,7 @@ def main():
             hung.bind(home.socket)
             hung.listen(64)
             for event in ("start", "prompt"):
-                taken = seconds(partial(hook, event, "hello"))
+                taken = seconds(partial(hook, event, prompt="hello"))
                 report(f"{event} hook, daemon hung", taken, "s", at_most=1)
         os.unlink(home.socket)
 

@@ -78,7 +78,9 @@ def fit(fitting):
     for case in (prompts := [case for case in fitting if case.is_prompt]):
         stores[case.group.partition(";")[0]].append(case)
     speaking = fit_speaking(prompts)
-    sizes, least = zip(*sorted(fit_threshold(each, speaking) for each in stores.values()), strict=True)
+    sizes, least = zip(
+        *sorted(fit_threshold(each, speaking) for each in stores.values()), strict=True
+    )
     return lessons.Fitted(speaking=speaking, sizes=sizes, least=least, ranking=fit_ranking(fitting))
 
 

@@ -24,6 +24,7 @@ class Case:
     sort: str
     number: int  # cases of one prompt share it, and so are left out together
     answers: list[str]
+    text: str
     evidence: dict
     offers: list
     is_prompt: bool = True
@@ -41,7 +42,10 @@ class Case:
             return not self.answers
         offers = lessons.ranked(self.offers, weights["ranking"], self.sort)
         frame = queries.prompt_frame("bench", None)
-        quoted = prompts.passages(offers) if self.sort == lessons.TALK else prompts.notes(offers)
+        if self.sort == lessons.TALK:
+            quoted = prompts.passages(offers, self.text)
+        else:
+            quoted = prompts.notes(offers)
         frame.fill({prompts.TITLES[self.sort]: quoted})
         return self.shows(frame.answer()["text"])
 
@@ -63,7 +67,7 @@ def opened(home, model):
 def measured(reader, text, sort, project=""):
     prompt = lessons.Prompt(reader, text, Selection(Filters(project=project), reader.projects))
     nearest = prompt.nearest(sort)
-    return nearest.evidence, prompt.offers(nearest)
+    return text, nearest.evidence, prompt.offers(nearest)
 
 
 def of_transcripts(home, questions, model):

@@ -26,6 +26,9 @@ _WARNS = re.compile(
     r"|avoid\w*|deliberately|intentional\w*|silently|regress\w*|leak\w*|risk\w*|actually)\b"
 )
 
+_SENTENCE_END = re.compile(r"[.:!?] +|\n+| — ")
+_BEGINNING = re.compile(r"\b\w{4,5}")
+
 
 @lru_cache(1)
 def routine_stems(terms: Terms) -> frozenset[str]:
@@ -35,3 +38,20 @@ def routine_stems(terms: Terms) -> frozenset[str]:
 def measures(piece: Piece) -> dict[str, float]:
     corrects = piece.part == "correcting" or (piece.part == "person" and puts_right(piece.text))
     return {"warns": log(1 + len(_WARNS.findall(piece.text.lower()))), "corrects": corrects}
+
+
+def gist(text: str, prompt: str, room: int) -> str:
+    """The stretch that has most of the prompt's words, and of warning. It starts a sentence."""
+    asked = set(_BEGINNING.findall(prompt.lower()))
+
+    def worth(start: int) -> int:
+        stretch = text[start : start + room].lower()
+        return sum(word in stretch for word in asked) + len(_WARNS.findall(stretch))
+
+    if len(text) <= room:
+        return text
+    start = max([0, *(end.end() for end in _SENTENCE_END.finditer(text))], key=worth)
+    if start + room >= len(text):
+        return f"… {text[start:]}"
+    kept = text[start : start + room + 1].rsplit(" ", 1)[0]
+    return f"… {kept} …" if start else f"{kept} …"
