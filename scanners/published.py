@@ -14,7 +14,7 @@ _PUBLISHES = re.compile(
     re.MULTILINE,
 )
 _OPTION = r"(?:-a?m|--message|--title|--body|--description|--notes|--comment|-[fF] body)[ =]"
-_HERE = r"<<-? ?['\"]?(?P<end>\w+)['\"]?[^\n]*\n(?P<here>.*?)(?:\n\s*(?P=end)\b|\Z)"
+_HERE = r"<<-? ?['\"]?(?P<end>\w+)['\"]?[^\n]*\n(?P<here>.*?)(?:\n[ \t]*(?P=end)\b|\Z)"
 # The last choice ends the command, so that a later one's options and files are not taken.
 _ARGUMENT = re.compile(
     rf"(?:{_OPTION}\"\$\(cat |(?:-F|--file|--body-file)[ =]- ){_HERE}(?:\s*\)\")?"

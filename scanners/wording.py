@@ -44,8 +44,8 @@ _CEREMONY = re.compile(rf"\W*(?:(?:{_GO_ON}|{_PLEASANTRIES})\b\W*){{0,5}}", re.I
 _ASKS_FOR_MORE = re.compile(rf"\b(?:{_GO_ON})\b", re.IGNORECASE)
 _DECIDES = re.compile(rf"\b(?:{_GO_ON}|ok|okay|please|no|n|nope|stop|good|lgtm)\b", re.IGNORECASE)
 _NOTICE = re.compile(
-    r"\A<(agent-notification|bash-notification|goal_context|hook_prompt|heartbeat|"
-    r"background-task-[a-z]{1,20}|system-message|system_message)\b.*?(?:</\1>|\Z)",
+    r"<(agent-notification|bash-notification|goal_context|hook_prompt|heartbeat|"
+    r"background-task-[a-z]{1,20}|system-message|system_message)\b.*?(?:</\1>|\Z)\s*",
     re.DOTALL,
 )
 _FOOTER = re.compile(
@@ -102,8 +102,10 @@ def request_in(text: str) -> str:
 
 def typed_in(request: str) -> str:
     """Without a program's notices. New ones go here, where they change no exchange's key."""
-    while request != (rest := _NOTICE.sub("", request).lstrip()):
-        request = rest
+    start = 0
+    while notice := _NOTICE.match(request, start):
+        start = notice.end()
+    request = request[start:]
     return "" if request.startswith(_NOTICE_OPENINGS) else _FOOTER.sub("", request).strip()
 
 

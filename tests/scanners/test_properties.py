@@ -250,6 +250,7 @@ OF_BYTES = {
     **{end: lambda content, end=end: READERS[end](io.BytesIO(content)) for end in READERS},
 }
 FRAGMENTS = [
+    *("<goal_context>", "</goal_context>", "<antThinking>", "git commit -F - <<a\n"),
     *("<skill>", "<skill ", "</skill>", "<ide_", "<user_query>", "<command-args>", "<think>"),
     *("<engram-context>", "## My request:", "*** Begin Patch\n", "*** Add File: ", "user:\n"),
     *("[Thinking]\n ", '<div class="content-cell', '<div class="content-cell">', "<br>", "<b>"),
