@@ -37,6 +37,7 @@ class ExchangeData(TypedDict, total=False):
     part: int  # from 2, in the later memories of a long exchange
     derived_from: list[str]  # in those, the `memory` of the first
     cwd: str
+    subfolder: str  # `cwd`, from the top of its repository, unless it is the top
     pointer: str
 
 

@@ -24,8 +24,12 @@ class Held:
         try:
             fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            on_wait()
-            fcntl.flock(self._lock, fcntl.LOCK_EX)
+            try:
+                on_wait()
+                fcntl.flock(self._lock, fcntl.LOCK_EX)
+            except BaseException:
+                self.release()
+                raise
 
     def __enter__(self) -> None:
         pass

@@ -192,7 +192,7 @@ class Exchange:
             }
             began = prompt.at and prompt.at + (number - 1) / 1000  # so that parts list in order
             span = (began, max(began, self.ended or 0)) if began else None
-            item = Item(fields, span, cwd, paths, prompt.remote, worth, self.actions)
+            item = Item(fields, span, cwd, paths, prompt.remote, worth, self.actions, prompt.branch)
             item.continues = key if number > 1 else None
             if number == len(parts):
                 item.absorbs = [f"{agent}/{name}" for name in self.joined if name not in withheld]

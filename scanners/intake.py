@@ -269,6 +269,8 @@ class Intake:
             fields["ttl"] = self._exclusions.command_ttl
         event = draft(fields, self.home, source=source, here=self._place(item), global_key=True)
         event["body"]["data"] = data
+        if item.branch and item.branch != "HEAD":  # which is what a detached one is called
+            event["body"]["branch"] = item.branch
         repository = item.paths and item.cwd and "cwd" in data and find_repository(item.cwd)
         if (
             repository

@@ -28,6 +28,7 @@ class Prompt:
     title: str | None = None
     origin: str | None = None  # the thread that it was copied from
     attached: list[str] = field(default_factory=list)
+    branch: str | None = None
     correcting: bool = False  # typed while the agent worked
     simulated: bool = False  # written by the agent's program, in the person's name
     summary: bool = False  # it stands for a summary of the chat so far, and has no text
@@ -35,7 +36,7 @@ class Prompt:
 
     def __post_init__(self) -> None:
         _check_texts(self.thread or 0, self.id, self.cwd, self.remote, self.title, self.origin)
-        _check_texts(*self.attached)
+        _check_texts(self.branch, *self.attached)
 
 
 @dataclass(slots=True)
@@ -123,6 +124,7 @@ class Item:
     remote: str | None = None
     worth: int = 0
     actions: list[Action] = field(default_factory=list, compare=False)
+    branch: str | None = None
     continues: str | None = None  # the key of its exchange's first part
     absorbs: list[str] = field(default_factory=list)  # keys that may hold some of it already
 

@@ -38,4 +38,6 @@ class Context(Request[Framed]):
     budget: int = field(DEFAULT_TOKENS, between=(FEWEST_TOKENS, MOST_TOKENS))
     cycle: str = ""
     live_cycle: bool = False
+    thread: str = ""  # the conversation that asks
+    compacted: bool = False  # whether it has just lost its past to a summary
     seen: list[str] | None = None  # the ids that this conversation was told already

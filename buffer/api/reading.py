@@ -29,6 +29,8 @@ class Hit(Memory):
     score: float
     match: Verdict
     count: int
+    failures: NotRequired[int]  # of a repeated command that ever failed: how many of its runs did
+    exits: NotRequired[list[int | str | None]]  # and the exit codes of the latest, in order
     passages: list[Passage]  # the best first
     explain: NotRequired[dict[str, float]]
 

@@ -15,7 +15,7 @@ from buffer.api.context import Context, Framed
 from buffer.api.reminders import AfterTool, Reminders
 from buffer.api.request import Caller
 from buffer.errors import Refused, Unavailable, UsageError
-from buffer.project import current_place, place_of
+from buffer.project import current_place, place_of, usable_cwd
 from engram.agents.table import AGENTS, agent_named
 from engram.agents.tool_calls import tool_call
 from engram.features.context.conversations import Conversation
@@ -60,6 +60,9 @@ def run_hook(home: Home, typed_agent: str, typed_event: str) -> None:
         if not is_on(home, "start"):
             return
         request = Context(here=here, asker=asker, cycle=os.environ.get("ENGRAM_CYCLE", ""))
+        request.thread = _thread_of(payload)
+        request.cwd = _folders(payload)[0] or usable_cwd()
+        request.compacted = payload.get("source") == "compact"
         if conversation and payload.get("source") == "resume":  # it still has the earlier brief
             request.seen = conversation.seen()
         answer = _brief(home, request, seconds / 2)

@@ -9,6 +9,7 @@ from buffer.cli.terminal import one_line, printable
 from buffer.excerpts import excerpt
 from buffer.kinds import DATED_KINDS
 from buffer.phrases import author, local_time, plain
+from buffer.typed import cast
 from engram.cli import details
 
 TYPE_CHECKING = False
@@ -128,6 +129,9 @@ def _body(text: str, most_lines: int | None) -> list[str]:
 def _remarks(memory: Memory) -> str:
     repeats = memory.get("count", 1)  # a search counts them
     remarks = "" if repeats == 1 else f" ×{repeats}"
+    if failures := memory.get("failures"):
+        last = cast("Hit", memory)["exits"][-1]
+        remarks += f" ({failures} failed{', the last passed' if str(last) == '0' else ''})"
     if memory["kind"] in DATED_KINDS:
         from buffer.dates.schedule import finished
 

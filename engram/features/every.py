@@ -25,6 +25,7 @@ import engram.features.scanning.capture
 import engram.features.scanning.clearing
 import engram.features.scanning.documents
 import engram.features.scanning.exchanges
+import engram.features.scanning.latest
 import engram.features.scanning.operations
 import engram.features.scanning.shell_history
 import engram.features.sync.operations

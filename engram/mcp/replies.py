@@ -14,7 +14,17 @@ _LONGEST_HIT = 700
 _SHORTEST_HIT = 160
 _LEAST_FIELD = 40
 _ALWAYS = ("id", "at", "agent", "trust", "kind")
-_WHEN_SET = ("project", "key", "tags", "proposals", "relation", "match", "file_changes")
+_WHEN_SET = (
+    "project",
+    "key",
+    "tags",
+    "proposals",
+    "relation",
+    "match",
+    "file_changes",
+    "failures",
+    "exits",
+)
 
 
 def plain(answer: Mapping[str, object]) -> str:

@@ -16,6 +16,8 @@ _PUTS_RIGHT = re.compile(
     r"|\binstead\b",
     re.IGNORECASE,
 )
+# Typed while the agent worked, but only to follow along.
+_ASKS = re.compile(r"(?:what|how|where|when|is|are|did|does)\b[^.!\n]*$", re.IGNORECASE)
 
 
 def puts_right(words: str) -> bool:
@@ -28,5 +30,6 @@ def corrections_in(text: str) -> list[str]:
     return [
         words
         for who, words in said
-        if who == "correcting" or (len(words) <= _LONGEST_PLAIN and puts_right(words))
+        if (who == "correcting" and not _ASKS.match(words))
+        or (len(words) <= _LONGEST_PLAIN and puts_right(words))
     ]

@@ -99,6 +99,7 @@ class _Transcript:
         thread, at = line.get("sessionId") or self._thread, moment(line.get("timestamp"))
         cwd = self._folder or line.get("cwd")
         prompt = Prompt(text, thread, line.get("uuid"), at, cwd, correcting=correcting)
+        prompt.branch = str(line.get("gitBranch") or "") or None
         origin = line.get("origin") or (line.get("attachment") or {}).get("origin")
         prompt.simulated = isinstance(origin, dict) and origin.get("kind") == "task-notification"
         return prompt

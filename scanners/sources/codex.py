@@ -93,6 +93,7 @@ class _Rollout:
         remote = normalise_remote((meta.get("git") or {}).get("repository_url") or "")
         self.context |= {"thread": meta["id"], "cwd": meta.get("cwd"), "began": at}
         self.context |= {"parent": meta.get("forked_from_id"), "remote": remote}
+        self.context["branch"] = (meta.get("git") or {}).get("branch")
 
     def _prompt(self, text: str, at: float | None, written_as: str) -> Iterator[Record]:
         request, context = wording.request_in(text), self.context
@@ -111,6 +112,7 @@ class _Rollout:
             at=at or began,
             cwd=context.get("cwd"),
             remote=context.get("remote"),
+            branch=context.get("branch"),
             origin=context.get("parent") if copied else None,
             correcting=self._working and bool(context.get("in_task")),
         )

@@ -4,16 +4,21 @@ from __future__ import annotations
 
 import time
 
-from buffer import spool, wire
+from buffer import locks, spool, wire
 from buffer.api.context import Context, Framed
 from buffer.api.filters import Filters
 from buffer.caller import CONFIRMED, EVIDENCE
 from buffer.dates import zones
 from buffer.errors import NotFound
+from engram.features.context.resuming import in_short, opening
+from engram.index.memory import is_checkpoint
 from engram.recall.due import due_items
-from engram.recall.framing import Frame, Quotable
+from engram.recall.file_changes import mark_changed_files
+from engram.recall.framing import BYTES_A_TOKEN, Frame, Quotable
 from engram.recall.newer import with_newer
 from engram.recall.selection import Selection
+from engram.recall.standing import Standing, branch_at
+from engram.recall.work_done import is_trivia
 from engram.service.registry import query
 
 TYPE_CHECKING = False
@@ -28,7 +33,9 @@ _DAY = 86_400
 _DUE_WITHIN = 3 * _DAY
 _LATELY = 7 * _DAY
 _TOKENS_AN_ITEM = 20  # at the least
-_MOST_CAPTURES = 6
+_MOST_CAPTURES, _CAPTURES_LOOKED_AT = 6, 50
+_ASKED, _ENDING = 140, 220  # bytes of an earlier exchange
+_SHARE_OF_OPENING = 0.6
 
 
 @query(Context)
@@ -45,7 +52,14 @@ def context(reader: Reader, request: Context) -> Framed:
         frame.warn(notice)
     if spool.pending(reader.home) or reader.unindexed():
         frame.warn("The latest saves are safe, but not in this brief yet.")
-    frame.fill(hand_offs | _sections(reader, request, filters))
+    if locks.holder(reader.home.path("scans", "lock")) is not None:
+        frame.warn("A scan is under way, so the latest conversation may be missing.")
+    standing = Standing(reader, filters, None if request.project else branch_at(request.cwd))
+    room = int(request.budget * BYTES_A_TOKEN * _SHARE_OF_OPENING)
+    first = opening(standing, request, room // 3)
+    frame.open_with(first, room)
+    told = {each["id"] for section in first.values() for each in section}
+    frame.fill(hand_offs | _sections(reader, request, filters) | _done_lately(standing, told))
     return {**frame.answer(), "notices": notices}
 
 
@@ -60,7 +74,9 @@ def _sections(
         wanted.conditions += conditions
         if refs is not None:
             wanted.conditions.append(("project", "in", refs))
-        return reader.newest(wanted, request.budget // _TOKENS_AN_ITEM)
+        found = reader.newest(wanted, request.budget // _TOKENS_AN_ITEM)
+        mark_changed_files(found, request, reader.projects)
+        return [each for each in found if not (is_checkpoint(each) and each["project"])]
 
     def confirmed_first(refs: list[str] | None, kind: str) -> list[Memory]:
         trusts = (CONFIRMED, EVIDENCE)
@@ -69,16 +85,31 @@ def _sections(
     learned = newest(None if own is None else [*own, ""], ["note", "fact", "procedure"])
     learned.sort(key=lambda each: each["agent"] == request.caller.agent)
     decisions = confirmed_first([*(own or ()), ""], "decision")
-    captured = [
-        newest(own, [kind], ("at", ">=", now - _LATELY))
-        for kind in ("commit", "exchange", "edit", "command")
-    ]
     return {
         "Preferences": with_newer(reader, confirmed_first(None, "preference"), filters),
         "Standing decisions": with_newer(reader, decisions, filters),
         "Due": due_items(reader, filters, zones.named(request.zone), now + _DUE_WITHIN),
         "Learned lately": with_newer(reader, learned, filters),
-        "Done lately": _a_few_of_each(captured),
+    }
+
+
+def _done_lately(standing: Standing, told: set[str]) -> dict[str, Sequence[Quotable]]:
+    def is_news(memory: Memory) -> bool:
+        is_noise = memory["kind"] == "command" and (
+            str(memory["data"].get("exit", 0)) != "0" or is_trivia(memory["text"])
+        )
+        return standing.is_here(memory) and not is_noise and memory["id"] not in told
+
+    lately = ("at", ">=", time.time() - _LATELY)
+    captured = [
+        list(filter(is_news, standing.newest([kind], _CAPTURES_LOOKED_AT, lately)))
+        for kind in ("commit", "exchange", "edit", "command")
+    ]
+    return {
+        "Done lately": [
+            in_short(each, _ASKED, _ENDING) if each["kind"] == "exchange" else each
+            for each in _a_few_of_each(captured)
+        ]
     }
 
 

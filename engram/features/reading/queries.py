@@ -33,7 +33,9 @@ from engram.recall import cures
 from engram.recall.file_changes import mark_changed_files
 from engram.recall.lookups import around
 from engram.recall.reader import Reader
+from engram.recall.repeats import mark_outcomes
 from engram.recall.selection import Selection
+from engram.recall.time_questions import answer_about_time
 from engram.service.registry import query
 from engram.service.seen import stamp_of
 from engram.service.target import find_target, shown
@@ -59,8 +61,12 @@ def search(reader: Reader, request: Search) -> Answer:
     filters = Selection(request, reader.projects)
     if not request.query:
         return {"verdict": "none", "advice": "The query is empty; ask something.", "hits": []}
+    if listed := answer_about_time(reader, request, filters):
+        mark_changed_files(listed["hits"], request, reader.projects)
+        return listed | {"notices": filters.notices}
     found = reader.searcher.search(request.query, filters, request.limit, explain=request.explain)
     mark_changed_files(found.hits, request, reader.projects)
+    mark_outcomes(reader, found.hits, filters)
     answer: Answer = {
         "verdict": found.verdict,
         "advice": _ADVICE[found.verdict],

@@ -16,8 +16,8 @@ class Arguments(Parameters):
 
 
 def context(call: Call, given: Arguments) -> str:
-    """A brief to start work with: the person's preferences, this project's decisions, what other
-    tools did lately, what is due, and a live cycle's hand-offs. budget is in tokens."""
+    """A brief to start work with: where work stopped, the person's preferences, this project's
+    decisions, what is due, and a live cycle's hand-offs. budget is in tokens."""
     budget = min(given.budget, int(MAX_REPLY_BYTES / BYTES_A_TOKEN))
     cycle = given.cycle or call.cycle
     request = Context(project=given.project, budget=budget, cycle=cycle, live_cycle=True)
