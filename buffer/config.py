@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from buffer import clock
 from buffer.errors import Refused
 
 TYPE_CHECKING = False
@@ -62,6 +63,14 @@ class Config:
         ):
             raise Refused(f"{self.path}: [{table}] {name} must look like {default!r}")
         return value
+
+    def duration(self, table: str, name: str, default: str) -> float:
+        """In seconds."""
+        text = self.get(table, name, default)
+        try:
+            return clock.parse_duration(text)
+        except Refused as error:
+            raise Refused(f"{self.path}: [{table}] {name}: {error}") from error
 
     def denied_globs(self) -> list[str]:
         return self.get("policy", "deny", list[str]())

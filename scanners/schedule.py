@@ -7,7 +7,6 @@ from collections.abc import Iterable, Mapping
 from buffer import clock, state_file
 from buffer.api.status import ScanReport
 from buffer.config import Config
-from buffer.errors import Refused
 from buffer.home import Home
 from buffer.records import Foreign
 
@@ -28,10 +27,7 @@ def turn_off(home: Home, sources: list[str]) -> None:
 
 
 def interval(home: Home) -> float:
-    try:
-        return clock.parse_duration(Config(home).get("scan", "every", DEFAULT_INTERVAL))
-    except Refused as error:
-        raise Refused(f"[scan] every: {error}") from error
+    return Config(home).duration("scan", "every", DEFAULT_INTERVAL)
 
 
 def reports(home: Home) -> dict[str, ScanReport]:

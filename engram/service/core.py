@@ -127,6 +127,13 @@ class Service:
         if stamp != self._config_stamp:
             self._config_stamp = stamp
             self.embedder.loader.request()
+            self.retry_failed_jobs()
+
+    def retry_failed_jobs(self) -> None:
+        """Or one that runs daily would be reported for a day after its cause was mended."""
+        for job in self.jobs.values():
+            if job.error and not job.busy:
+                job.request()
 
     def problems(self) -> list[Problem]:
         """What only the running daemon knows."""

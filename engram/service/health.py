@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 from contextlib import closing
+from pathlib import Path
 from typing import NamedTuple
 
 import apsw
 
-from buffer import launch, spool
+from buffer import launch, policy, spool
 from buffer.api.status import HomeStatus, Report, SpoolState
 from buffer.config import Config
 from buffer.errors import EngramError
@@ -22,6 +23,7 @@ from engram.service.registry import problem
 from engram.store import log_format, picking, sqlite
 
 _LONG_WAIT_SECONDS = 300
+_FILES_NAMED = 5
 _NETWORK_FILESYSTEMS = ("nfs", "cifs", "smb", "9p", "drvfs", "fuse.sshfs", "afs", "ceph")
 MOUNTS = "/proc/self/mounts"
 
@@ -48,6 +50,7 @@ def status(home: Home, counts: Counts, problems: list[Problem]) -> HomeStatus:
             fields = {"problems": [problem(str(error), "mend or remove that file")]}
         problems += [each for each in fields.pop("problems", ()) if each not in problems]
         extras |= fields
+    problems = _each_once(problems)
     failing = any(each["severity"] == "failing" for each in problems)
     own: HomeStatus = {
         "running": False,
@@ -64,6 +67,16 @@ def status(home: Home, counts: Counts, problems: list[Problem]) -> HomeStatus:
         "problems": problems,
     }
     return {**own, **extras}
+
+
+def _each_once(problems: list[Problem]) -> list[Problem]:
+    """A job that failed on a cause which is listed by itself adds nothing."""
+    causes = {each["problem"] for each in problems}
+    return [
+        each
+        for each in problems
+        if each["severity"] == "failing" or each["problem"].partition(" failed: ")[2] not in causes
+    ]
 
 
 def status_from_files(home: Home, cause: str) -> HomeStatus:
@@ -101,11 +114,10 @@ def _counts_from_files(home: Home, problems: list[Problem]) -> Counts:
 
 
 def _problems_of_files(home: Home, waiting: SpoolState) -> list[Problem]:
-    found = []
-    if waiting["rejected"]:
-        what = f"set aside: {plural(waiting['rejected'], 'unreadable spool file')}"
-        where = f"each lies in {home.rejected} beside its reason"
-        found.append(problem(what, f"{where}; move it back once mended, or delete it"))
+    found = [_set_aside(path) for path in spool.rejected(home)[:_FILES_NAMED]]
+    if (more := waiting["rejected"] - len(found)) > 0:
+        what = f"set aside: {plural(more, 'more unreadable spool file')}"
+        found.append(problem(what, f"each lies in {home.rejected} beside its reason"))
     if waiting["oldest_seconds"] > _LONG_WAIT_SECONDS:
         what = f"a write has been buffered for {waiting['oldest_seconds'] // 60:.0f} minutes"
         found.append(problem(what, "run `engram drain`"))
@@ -118,6 +130,15 @@ def _problems_of_files(home: Home, waiting: SpoolState) -> list[Problem]:
     except EngramError as error:
         found.append(problem(str(error), "mend or remove that file"))
     return found
+
+
+def _set_aside(path: str) -> Problem:
+    try:
+        reason = Path(path + spool.REASON_SUFFIX).read_text(errors="replace")
+    except OSError:
+        reason = "its reason is not on record"
+    what = f"the spool file {path} was set aside: {policy.mask(reason.strip())[0]}"
+    return problem(what, "mend it and move it up into the spool, or delete it")
 
 
 def network_filesystem(path: str) -> str | None:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 import apsw
 import orjson
 
-from buffer import clock, durable
+from buffer import durable
 from buffer.api.request import Remarks, Request
 from buffer.config import Config
 from buffer.errors import Unavailable
@@ -107,7 +107,7 @@ def trace_offline(home: Home, request: Request[object], answer: Remarks) -> None
 
 
 def kept_since(home: Home, now: float) -> float:
-    return now - clock.parse_duration(Config(home).get("audit", "keep", "30d"))
+    return now - Config(home).duration("audit", "keep", "30d")
 
 
 def trace_of(request: Request[object], answer: Remarks) -> Trace | None:

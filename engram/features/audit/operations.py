@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING
 from buffer import clock
 from buffer.api.audit import Audit, Recall, Recalls
 from buffer.api.request import Naming
+from buffer.api.status import Report
 from buffer.dates import parse_time
+from buffer.home import Home
 from buffer.phrases import local_time
 from buffer.project import is_ref
 from engram.index.schema import NEVER
 from engram.recall import held
 from engram.recall.reader import Reader
 from engram.service import proved_time, scrubbing
-from engram.service.registry import job, operation
+from engram.service.registry import job, operation, report
 from engram.service.target import target_of
 from engram.service.tracer import DAMAGED, kept_since
 from engram.store import incidents
@@ -39,6 +41,13 @@ async def expire_traces(service: Service) -> None:
     if scrubbing.is_quick([service.tracer.path]) or scrubbing.is_due(service.home, "traces"):
         await service.tracer.use(Traces.check)
     await service.tracer.use(lambda traces: traces.expire(before))
+
+
+@report
+def check_keep(home: Home) -> Report:
+    """So that a bad setting shows at once, and not at the next expiry."""
+    kept_since(home, time.time())
+    return {}
 
 
 @operation(Audit)

@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING
 from buffer import clock
 from buffer.api.scanning import Has, ScanDrafts, ScanFolders, ScanHas, Whereabouts
 from buffer.api.status import Report, ScanReport
+from buffer.api.upkeep import Status
 from buffer.api.writing import Results, SaveDrafts
 from buffer.errors import EngramError
 from buffer.home import Home
 from buffer.records import Problem
 from engram.index import captured
-from engram.service.registry import job, operation, problem, report
+from engram.service.registry import before, job, operation, problem, report
 from engram.store import memory_ids
 from scanners import schedule
 
@@ -25,6 +26,13 @@ if TYPE_CHECKING:
 
 _TICK_SECONDS = 15
 _LOADED = time.time()
+_looked_at = asyncio.Event()
+
+
+@before(Status)
+async def note_interest(service: Service) -> None:
+    """Whoever looks at a failed scan may be mending it, so it is tried again at the next tick."""
+    _looked_at.set()
 
 
 @job("scanning", every_seconds=_TICK_SECONDS)
@@ -35,7 +43,9 @@ async def scan_when_due(service: Service) -> None:
         return
     last = schedule.reports(home)
     oldest = min(clock.seconds(last[name]["at"]) if name in last else 0 for name in sources)
-    if oldest > _LOADED and 0 <= time.time() - oldest < schedule.interval(home):
+    watched = _looked_at.is_set() and any(_problems(last[name]) for name in sources.keys() & last)
+    _looked_at.clear()
+    if not watched and oldest > _LOADED and 0 <= time.time() - oldest < schedule.interval(home):
         return
     child = await asyncio.create_subprocess_exec(
         *(sys.executable, "-P", "-m", "scanners", home.root),

@@ -119,6 +119,7 @@ async def retry(service: Service) -> None:
         if worker.error:
             worker.request()
     service.eraser.request()
+    service.retry_failed_jobs()
 
 
 @job("reconcile", every_seconds=3600)
