@@ -79,7 +79,8 @@ def measure(size):
         visitor, medians = Visitor(call(home, "ui")["url"]), {}
 
         def load(path):
-            assert visitor.get(path).status == 200, path
+            typing = {"Engram-Glance": "typing"} if path.startswith("?q=") else None
+            assert visitor.get(path, typing).status == 200, path
 
         for name, paths in pages(home).items():
             taken = [

@@ -28,9 +28,9 @@ def author(agent: str) -> str:
 
 
 def plain(value: object, separator: str = ", ") -> str:
-    """The value of a memory's field."""
-    if isinstance(value, list):
-        return separator.join(plain(item, separator) for item in value)
+    """The value of a memory's field. A list that is empty or nested keeps its brackets."""
+    if value and isinstance(value, list) and not any(isinstance(item, list) for item in value):
+        return separator.join(map(plain, value))
     return value if isinstance(value, str) else wire.dumps(value)
 
 

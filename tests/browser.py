@@ -35,9 +35,11 @@ class Reply:
         found = BeautifulSoup(self.html, "html.parser").select(selector)
         return [" ".join(each.get_text().split()) for each in found]
 
+    def links(self, selector):
+        return [each["href"] for each in BeautifulSoup(self.html, "html.parser").select(selector)]
+
     def link(self, selector):
-        found = BeautifulSoup(self.html, "html.parser").select_one(selector)
-        return found and found["href"]
+        return next(iter(self.links(selector)), None)
 
 
 class Visitor:
@@ -57,6 +59,18 @@ class Visitor:
 
     def post(self, path, headers=None, **form):
         return self._open(path, urlencode({"csrf": self.csrf} | form).encode(), headers)
+
+    def press(self, page, label, **typed):
+        """Send a form of `page` as it was shown, by the button whose text starts with `label`."""
+        buttons = BeautifulSoup(page.html, "html.parser").select("button")
+        button = next(each for each in buttons if each.get_text().startswith(label))
+        form = button.find_parent("form")
+        sent = [*form.select("input"), *([button] if button.get("name") else [])]
+        fields = {each["name"]: each.get("value", "") for each in sent}
+        fields |= {box["name"]: box.get_text()[1:] for box in form.select("textarea")}
+        assert typed.keys() <= fields.keys()
+        crlf = {name: value.replace("\n", "\r\n") for name, value in (fields | typed).items()}
+        return self.post(form["action"], **crlf)
 
     def _open(self, path, body, headers):
         request = urllib.request.Request(urljoin(self.root, path), body, headers or {})

@@ -13,13 +13,23 @@ from engram.net.guard import same_origin
 from engram.service.core import Service
 from engram.service.worker import describe, logger
 from engram.web.page_request import PAGE_REQUEST, PageRequest
-from engram.web.pages import activity, audit, changes, cycles, health, memories, memory, review
+from engram.web.pages import (
+    activity,
+    audit,
+    changes,
+    conversation,
+    cycles,
+    health,
+    memories,
+    memory,
+    review,
+)
 from engram.web.rendering import render
 from engram.web.sessions import SESSION_SECONDS, Sessions, matches
 
 _COOKIE = "engram"
 _SESSIONS = web.AppKey("sessions", Sessions)
-_PAGES = (memories, memory, review, changes, audit, activity, cycles, health)
+_PAGES = (memories, memory, conversation, review, changes, audit, activity, cycles, health)
 _LARGEST_FORM = 2 * 1024 * 1024  # the longest text, percent-encoded
 _HEADERS = {
     "Content-Security-Policy": (

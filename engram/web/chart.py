@@ -6,6 +6,7 @@ import math
 from itertools import accumulate
 
 from buffer.api.browsing import Chart
+from buffer.api.request import MOST_HITS
 
 _COLOURS = 6
 _GRID_LINES = 4
@@ -21,9 +22,16 @@ def chart(activity: Chart) -> dict[str, object]:
     step = _round_step(max(map(sum, columns)) / _GRID_LINES)
     unit, width = 100 / (step * _GRID_LINES), 100 / len(columns)
 
+    def authors_of(index: int, number: int) -> list[str]:
+        """Of one part of a bar. Nobody, if they are more than a filter takes."""
+        sharing = activity["authors"][index : index + 1 if index < _COLOURS else None]
+        names = [each["agent"] for each in sharing if each["counts"][number]]
+        return names if len(names) <= MOST_HITS else []
+
     def bar(number: int, counts: tuple[int, ...]) -> dict[str, object]:
         parts = [
             {"series": index, "count": count, "y": 100 - top * unit, "height": count * unit}
+            | {"authors": authors_of(index, number)}
             for index, (count, top) in enumerate(zip(counts, accumulate(counts), strict=True))
             if count
         ]

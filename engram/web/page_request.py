@@ -9,6 +9,7 @@ from aiohttp import web
 
 from buffer.api.browsing import Outline
 from buffer.api.request import Parameters, Request
+from buffer.errors import Refused
 from engram.net.query_string import params_of
 from engram.service.core import Service
 from engram.service.validation import requested, validated
@@ -18,6 +19,7 @@ from engram.web.sessions import Session
 A = TypeVar("A")
 P = TypeVar("P", bound=Parameters)
 GLANCE_HEADER = "Engram-Glance"
+ON_PURPOSE = "written on purpose"  # as a `kind` in an address, each of the deliberate ones
 
 
 class PageRequest:
@@ -28,6 +30,7 @@ class PageRequest:
         self.query = dict(self._pairs)
         # The script marks what it fetches on its own: at each key, and to keep a page fresh.
         self.glance = GLANCE_HEADER in request.headers
+        self.typing = request.headers.get(GLANCE_HEADER) == "typing"
         self._notices: list[str] = []
         self._position = service.log.position
 
@@ -58,13 +61,18 @@ class PageRequest:
         given = urlencode({name: value for name, value in query.items() if value}, doseq=True)
         return f"{self.session.root}{page}?{given}".removesuffix("?")
 
-    async def page(self, template: str, **values: object) -> web.Response:
+    async def refusal(self, template: str, cause: Refused, **values: object) -> web.Response:
+        """Shown under the page's form, where it can be mended."""
+        return await self.page(template, cause.http_status, refusal=str(cause), **values)
+
+    async def page(self, template: str, status: int = 200, /, **values: object) -> web.Response:
         outline = await self.ask(Outline())
         outcome = None
         if not self.glance:
             outcome, self.session.outcome = self.session.outcome, None
         return render(
             template,
+            status,
             session=self.session,
             url=self.url,
             query=self.query,

@@ -10,6 +10,7 @@ from buffer.cli.terminal import printable
 from buffer.excerpts import excerpt
 from buffer.phrases import REMOVALS
 from engram.web import wording
+from engram.web.edit_form import editable
 
 
 def _visible(value: object) -> object:
@@ -28,7 +29,7 @@ _templates = jinja2.Environment(
 )
 _templates.globals["removals"] = REMOVALS
 _templates.filters["passages"] = excerpt
-_templates.filters |= {each.__name__: each for each in wording.FILTERS}
+_templates.filters |= {each.__name__: each for each in (*wording.FILTERS, editable)}
 
 
 def render(template: str, status: int = 200, /, **values: object) -> web.Response:

@@ -1,4 +1,4 @@
-"""Opening and closing the web page. Its port is open only while someone can use it."""
+"""Opening and closing the web page. Its port is open only while someone may still come to it."""
 
 from __future__ import annotations
 

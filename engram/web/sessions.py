@@ -12,6 +12,7 @@ from engram.web import login_file
 
 LINK_SECONDS = 300
 SESSION_SECONDS = 12 * 3600
+LINGER_SECONDS = 24 * 3600  # in which a late link or page is told what to do, on an open port
 
 
 @dataclass
@@ -27,6 +28,7 @@ class Session:
     cookie: str = field(default_factory=secrets.token_urlsafe)
     csrf: str = field(default_factory=secrets.token_urlsafe)
     outcome: Outcome | None = None  # of the last change, until the next page shows it
+    skipped: list[str] = field(default_factory=list)  # in review, in that order
 
     @property
     def root(self) -> str:
@@ -38,6 +40,7 @@ class Sessions:
         self._invited: dict[str, Session] = {}
         self._started: dict[str, Session] = {}
         self._files: dict[str, str] = {}  # by the code that each holds
+        self._last_end = 0.0
 
     def invite(self, *, person: bool, asker: str) -> str:
         code = secrets.token_hex(24)
@@ -71,20 +74,23 @@ class Sessions:
 
     def end(self, session: Session) -> None:
         self._started.pop(session.path, None)
+        self._last_end = time.time()
 
     def end_all(self) -> None:
         self.remove_files()
         self._invited.clear()
         self._started.clear()
+        self._last_end = 0
 
     def in_use(self) -> bool:
         self._drop_expired()
-        return bool(self._invited or self._started)
+        lingering = time.time() < self._last_end + LINGER_SECONDS
+        return bool(self._invited or self._started) or lingering
 
     def _drop_expired(self) -> None:
         for held in (self._invited, self._started):
             for key in [key for key, each in held.items() if each.expires <= time.time()]:
-                del held[key]
+                self._last_end = max(self._last_end, held.pop(key).expires)
 
 
 def matches(given: str, secret: str) -> bool:

@@ -7,7 +7,7 @@ from aiohttp import web
 from buffer.api.browsing import Activity
 from buffer.errors import Refused
 from engram.web.chart import chart
-from engram.web.page_request import PAGE_REQUEST
+from engram.web.page_request import ON_PURPOSE, PAGE_REQUEST
 
 _SPANS = {"week": (7, 1), "month": (30, 1), "quarter": (13, 7), "year": (52, 7)}  # periods, days
 
@@ -26,7 +26,7 @@ async def activity(request: web.Request) -> web.Response:
         "activity",
         spans=_SPANS,
         span=span,
-        deliberate=deliberate,
+        kind=ON_PURPOSE if deliberate else None,
         authors=found["authors"],
         since=found["periods"][0]["since"],
         until=found["periods"][-1]["until"],

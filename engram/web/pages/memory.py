@@ -8,10 +8,12 @@ from operator import itemgetter
 from aiohttp import web
 
 from buffer.api.audit import Audit
+from buffer.api.browsing import Repeats
 from buffer.api.reading import Hidden, History, Written
 from buffer.api.review import Run
+from buffer.kinds import CAPTURED_KINDS
 from engram.features.review.review_queue import diff
-from engram.store.lineage import CURRENT, ERASED, PROPOSED, REJECTED
+from engram.store.lineage import CURRENT, ERASED, FORGOTTEN, PROPOSED, REJECTED, REPLACED
 from engram.web.page_request import PAGE_REQUEST
 
 _STEPS, _DIFFS, _TRACES = 100, 5, 20
@@ -24,6 +26,10 @@ async def memory(request: web.Request) -> web.Response:
     history = await asking.ask(History(id=named, glance=True))
     versions = history["versions"]
     shown = next((each for each in versions if each["id"].startswith(named)), versions[-1])
+    if "latest" in asking.query and shown["state"] == REPLACED:
+        heads = (each for each in reversed(versions) if each["state"] in (CURRENT, FORGOTTEN))
+        shown = next(heads, shown)
+    captured = shown.get("kind") in CAPTURED_KINDS and shown["state"] in (CURRENT, FORGOTTEN)
     diffs = await asyncio.to_thread(_diffs, versions)
     written = [
         {**each, "time": each["written"], "diff": diffs.get(each["id"])} for each in versions
@@ -32,6 +38,9 @@ async def memory(request: web.Request) -> web.Response:
     return await asking.page(
         "memory",
         memory=shown,
+        seen=history["seen"],
+        original=versions[0],
+        repeats=await asking.ask(Repeats(id=shown["id"])) if captured else None,
         current=[each for each in versions if each["state"] == CURRENT and each is not shown],
         steps=sorted(steps, key=itemgetter("time"), reverse=True)[:_STEPS],
         earlier_steps=max(len(steps) - _STEPS, 0),

@@ -59,7 +59,8 @@ def test_a_link_works_once_and_only_the_page_itself_can_use_its_session(box):
     assert person.get("do/confirm", id=saved["id"]).status == 405
     assert person.post("do/purge", id=saved["id"]).status == 404
     assert trust_of(box, saved["id"]) == "evidence"
-    assert person.post("do/confirm", id=saved["id"]).status == 200
+    assert person.post("do/confirm", id=saved["id"]).status == 400  # it names no state
+    assert person.press(person.get("review"), "Confirm").status == 200
     assert trust_of(box, saved["id"]) == "confirmed"
 
     assert person.post("out").texts("h1") == ["You are signed out"]
@@ -77,7 +78,10 @@ def test_only_a_person_at_a_terminal_gets_a_link_that_can_rule(box):
     for link in links:
         onlooker = Visitor(link["url"])
         assert link["read_only"]
-        assert onlooker.get("review").texts(".actions button") == []
+        assert onlooker.get("review").texts(".actions button") == ["Skip s"]
+        assert "read-only" in onlooker.first.texts("header + .note")[0]
+        assert onlooker.get(forgotten="on").status == 403
+        assert onlooker.get(forgotten="on", q="redis").status == 403
         for action in ("confirm", "reject", "amend", "forget", "feedback"):
             reply = onlooker.post(f"do/{action}", id=saved["id"], text="mine", vote="wrong")
             assert (reply.status, "read-only" in reply.html) == (403, True)
@@ -98,7 +102,8 @@ def test_only_a_person_at_a_terminal_gets_a_link_that_can_rule(box):
     assert (opened.read_text(), file.stat().st_mode & 0o777) == (file.as_uri(), 0o600)
     assert link in file.read_text()
     assert link.rpartition("/")[2] not in file.name
-    Visitor(link).post("do/confirm", id=saved["id"])
+    person = Visitor(link)
+    person.press(person.get("review"), "Confirm")
     assert login_files(box) == []
     assert trust_of(box, saved["id"]) == "confirmed"
 
@@ -145,6 +150,8 @@ def test_links_and_sessions_expire(monkeypatch, followed):
     later = now + 60 + (sessions.SESSION_SECONDS if followed else sessions.LINK_SECONDS)
     monkeypatch.setattr(sessions.time, "time", lambda: later)
     assert (held.find(session.path, session.cookie) if followed else held.start(code)) is None
+    assert held.in_use()  # to say that it has expired
+    later += sessions.LINGER_SECONDS
     assert not held.in_use()
 
 

@@ -122,7 +122,7 @@ def test_review_by_keyboard(box, page):
     assert [item["id"] for item in box.call("review")["items"]] == [tabs["id"]]
 
     with page.context.new_page() as history:
-        history.goto(page.url.replace("review?offset=1", f"memory/{kept['id']}"))
+        history.goto(page.url.replace("review", f"memory/{kept['id']}"))
         steps = ["rejected the request to forget", "asked to forget", "written"]
         expect(history.locator(".history b")).to_have_text(steps)
 
@@ -130,10 +130,11 @@ def test_review_by_keyboard(box, page):
     press(page, "e", "In your words")
     page.keyboard.type(" in Go")
     box.save({"text": "indent with spaces", "replaces": tabs["id"]}, agent="codex")
-    press(page, "Control+Enter", "was replaced")
+    press(page, "Control+Enter", "has changed since it was shown")
+    expect(page.locator("#trouble a")).to_have_attribute("target", "_blank")
     box.kill()
     press(page, "Control+Enter", "Engram does not answer")
-    expect(page.locator("textarea")).to_have_value("indent with tabs in Go")
+    expect(page.locator("[name=text]")).to_have_value("indent with tabs in Go")
 
 
 def test_stored_text_stays_text_and_fits_a_phone_in_light_and_dark(box, page):
@@ -150,15 +151,96 @@ def test_stored_text_stays_text_and_fits_a_phone_in_light_and_dark(box, page):
     root, backgrounds = page.url, set()
     page.set_viewport_size({"width": 360, "height": 640})
     paths = ["", f"?q={markup}", "review", "audit", "activity", "cycles", f"cycles/{cycle}"]
-    for path in (*paths, "health", f"memory/{old['id']}"):
+    for path in (*paths, "health", f"conversation/{old['id']}", f"memory/{old['id']}"):
         assert page.goto(root + path).status == 200
         shown = page.locator("main").inner_text()
         assert markup in shown or path == "health"
         assert not {"\x1b", "\u202e"} & set(shown)
         assert page.locator("main img, .planted").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), path
-    assert page.locator("textarea").input_value() == text
+    assert page.locator("[name=text]").input_value() == text
     for scheme in ("light", "dark"):
         page.emulate_media(color_scheme=scheme)
         backgrounds.add(page.evaluate("getComputedStyle(document.documentElement).background"))
     assert len(backgrounds) == 2
+
+
+def ready(page):
+    expect(page.locator("main[aria-busy]")).to_have_count(0)
+
+
+def test_no_button_moves_under_the_pointer_or_discards_an_edit(box, page):
+    (mine,) = box.save("back up daily", trust="confirmed")
+    box.save("use yarn", "use tabs", agent="codex")
+    root, edit, text = page.url, page.locator("[data-key=e]"), page.locator("[name=text]")
+    before, where = len(box.events()), "button => [button.offsetLeft, button.offsetTop]"
+    page.goto(f"{root}memory/{mine['id']}")
+
+    def double_click_edit():
+        place = edit.evaluate(where)
+        edit.dblclick()
+        expect(text).to_be_focused()
+        assert edit.evaluate(where) == place
+        expect(page.locator(".actions button:visible")).to_have_count(0)
+
+    double_click_edit()
+    page.keyboard.press("Escape")
+    press(page, "2", "codex wrote this")
+    double_click_edit()
+    page.keyboard.type(" in Go")
+    page.keyboard.press("Escape")
+    page.locator("[data-key=c]").click()
+    expect(page.locator("#trouble")).to_contain_text("what you have typed")
+    page.locator("#pages a").first.click()
+    expect(text).to_be_focused()
+    expect(text).to_have_value("use tabs in Go")
+    assert len(box.events()) == before
+
+    page.evaluate("new Promise(done => { onpopstate = () => done(); history.back() })")
+    expect(page).to_have_url(root + "review")
+    expect(text).to_have_value("use tabs in Go")
+    page.locator("#editing [type=reset]").click()
+    page.locator("[data-key=c]").click()
+    expect(page.locator(".lead .text")).to_have_text("use yarn")
+    ready(page)
+    page.locator("[data-key=c]").dispatch_event("click", {"detail": 2})  # a slow double click
+    page.get_by_label("Author").focus()
+    page.get_by_label("Author").select_option("codex")
+    expect(page).to_have_url(re.compile("agent=codex"))
+    expect(page.locator(".lead .text")).to_have_text("use yarn")
+    press(page, "c", "Nothing waits for you")
+    assert len(box.call("recent", confirmed=True)["hits"]) == 3
+
+
+def test_enter_back_new_choices_and_a_daemon_that_has_gone(box, page):
+    box.save({"text": "Caroline runs billing", "project": "shop"}, agent="codex")
+    expect(page.get_by_label("Project").locator("option")).to_have_text(["Any project", "shop"])
+    page.get_by_label("Kind").select_option("command")
+    expect(page.locator("h1")).to_have_text("Nothing matches these filters")
+    page.evaluate("history.back()")
+    expect(page.locator(".row")).to_have_count(1)
+    expect(page.get_by_label("Kind")).to_have_value("")
+
+    page.get_by_role("searchbox").fill("who is Carol")
+    expect(page.locator(".verdict q")).to_have_text("who is Caroline")
+    press(page, "Enter", "No match")
+
+    box.kill()
+    page.locator("#pages a").last.click()
+    expect(page.locator("#trouble")).to_contain_text("engram ui")
+    expect(page.get_by_role("searchbox")).to_have_value("who is Carol")
+
+
+def test_an_error_takes_the_place_of_what_is_no_longer_true(box, page):
+    box.save("staging is on port 5432")
+    box.call("search", query="staging", asker="codex")
+    root = page.url
+    page.goto(root + "audit")
+    page.get_by_label("Memory id").fill("ffffffff")
+    expect(page.locator("#content")).to_contain_text("ffffffff")
+    expect(page.locator(".trace, [data-live]")).to_have_count(0)
+
+    cycle = cycles.start(box.home, "nightly", "2s")
+    page.goto(f"{root}cycles/{cycle}")
+    expect(page.locator("#content #cause")).to_contain_text("expired")
+    expect(page.locator(".eyebrow")).to_have_count(0)

@@ -12,6 +12,8 @@ from engram.web.wording import excerpt
 from tests.browser import Visitor
 from tests.sandbox import eventually
 
+TYPING = {"Engram-Glance": "typing"}
+
 
 @pytest.fixture
 def person(box):
@@ -31,24 +33,39 @@ def test_search_filters_and_paging(box, person):
         seen = []
         while older:
             page = person.get(older)
-            seen, older = seen + page.texts(".row .text"), page.link(".pager a")
+            seen, older = seen + page.texts(".row .text"), page.link("[rel=next]")
         assert seen == [job["text"] for job in reversed(jobs)]
+        page = person.get(page.link("[rel=prev]"))
+        assert page.texts(".row .text") == seen[50:100]
+        page = person.get(page.link("[rel=prev]"))
+        assert (page.texts(".row .text"), page.link("[rel=prev]")) == (seen[:50], None)
+    older = person.get(project="api").link("[rel=next]")
+    box.call("purge", id=person.get(project="api").links(".row")[-1][-32:], person=True)
+    assert person.get(older).texts(".row .text") == seen[50:100]
+
+    best = person.get(q="make ")
+    assert (len(best.texts(".row")), best.texts(".pager a")) == (20, ["Show up to 100"])
+    assert len(person.get(best.link(".pager a")).texts(".row")) == 100
     for narrowing in ("agent=Codex", "tag=db", "kind=note", "thread=t1", "since=2024-03-02"):
         assert person.get(f"?{narrowing}").texts(".row .text") == ["Postgres listens on 5433"]
     assert person.get(confirmed="on").texts("h1") == ["Nothing matches these filters"]
     assert "No project is called" in person.get(project="nope").texts("main .note")[0]
 
-    half_typed = person.get(q="pos")
+    half_typed = person.get(q="pos", headers=TYPING)
+    assert person.get(q="pos").texts(".verdict b, .verdict q") == ["No match"]  # after Enter
     assert half_typed.texts(".verdict q") == ["postgres"]
     assert half_typed.texts("mark") == ["Postgres"]
     assert person.get(q="postgres", project="api").texts(".row") == []
     for finished in ("pos ", "postsc", "543", "zebra", '"pos* OR ('):
-        assert person.get(q=finished).texts(".verdict b, .verdict q") == ["No match"]
+        assert person.get(q=finished, headers=TYPING).texts(".verdict b, .verdict q") == [
+            "No match"
+        ]
 
     for page, status, cause in (
         ("?since=soon", 400, "soon"),
         ("?kind=novel&q=x", 400, "unknown kind"),
         ("?before=gone", 400, "not a place"),
+        ("audit?memory=zz", 400, "zz"),
         ("review?offset=-1", 400, "offset must be"),
         ("activity?span=ever", 400, "span must be"),
         ("memory/ffffffff", 404, "ffffffff"),
@@ -64,7 +81,8 @@ def test_search_filters_and_paging(box, person):
 def test_a_memory_shows_its_history_and_recalls_and_can_be_changed(box, person):
     (first,) = box.save("staging is on port 5432", agent="codex")
     box.call("search", query="staging port", asker="cursor")
-    page = person.post("do/amend", id=first["id"], text="staging is on port 5433\r\nsince May")
+    shown = person.get(f"memory/{first['id']}")
+    page = person.press(shown, "Save", text="staging is on port 5433\nsince May")
     second = page.url.rpartition("/")[2]
     assert box.call("show", id=second)["text"] == "staging is on port 5433\nsince May"
     assert page.texts(".history del") == ["5432"]
@@ -74,13 +92,19 @@ def test_a_memory_shows_its_history_and_recalls_and_can_be_changed(box, person):
         "evidence",
     ]
     assert person.get(f"memory/{first['id'][:8]}").texts(".actions") == []
-    stale = person.post("do/confirm", id=first["id"])
-    assert (stale.status, "was replaced" in stale.html) == (400, True)
+    stale = person.press(shown, "Forget")
+    assert stale.status == 409
+    assert person.get(stale.link("#cause a")).texts(".eyebrow .id") == [second[:8]]
 
-    assert "marked stale" in person.post("do/feedback", id=second, vote="stale").texts(".history b")
-    assert person.post("do/forget", id=second).texts(".actions button") == ["Restore"]
+    page = person.press(page, "stale")
+    assert "marked stale" in page.texts(".history b")
+    then = person.get(page.links(".as-of")[-1])
+    assert then.texts(".row .text") == ["staging is on port 5432"]
+    assert person.press(page, "Forget").texts(".actions button") == ["Restore"]
     assert person.get().texts(".row") == []
-    person.post("do/restore", id=second)
+    (found,) = person.get(forgotten="on").links(".row")
+    assert person.get(forgotten="on", q="staging").links(".row") == [found]
+    person.press(person.get(found), "Restore")
     assert len(person.get().texts(".row")) == 1
     assert person.get("audit").texts(".trace b") == ["unknown", "cursor"]  # browsing adds none
     assert person.get("audit", agent="cursor").texts(".hit span") == [
@@ -94,9 +118,9 @@ def test_a_memory_shows_its_history_and_recalls_and_can_be_changed(box, person):
 
 
 def test_activity_counts_what_is_current_by_local_day(box, monkeypatch):
-    monkeypatch.setenv("TZ", "UTC+8")
+    monkeypatch.setenv("TZ", "UTC+7:45")
     midnight = datetime.combine(date.today() - timedelta(3), datetime.min.time(), UTC)
-    midnight += timedelta(hours=8)
+    midnight += timedelta(hours=7, minutes=45)
     early, late = (clock.stamp(midnight.timestamp() + seconds) for seconds in (-1, 0))
     kept, forgotten, replaced = box.save(*({"text": t, "at": late} for t in "abc"), agent="codex")
     box.save({"text": "ls", "kind": "command", "at": early}, agent="cursor")
@@ -126,8 +150,14 @@ def test_activity_counts_what_is_current_by_local_day(box, monkeypatch):
     for edge in ("0001-01-01", "9999-12-31"):
         assert person.get("activity", until=edge, span="year").status in (200, 400)
         assert person.get(until=edge, since=edge).status in (200, 400)
-    bar = person.get("activity").link("svg a")
-    assert sorted(person.get(bar).texts(".row .text")) == ["d", "ls"]
+    box.save({"text": "pwd", "kind": "command", "at": early}, agent="codex")
+
+    def behind_bars(**query):
+        bars = person.get("activity", **query).links("svg a")
+        return [person.get(bar).texts(".row .text") for bar in bars]
+
+    assert behind_bars() == [["pwd", "d"], ["ls"], ["a"]]
+    assert behind_bars(deliberate="on") == [["d"], ["a"]]
 
 
 def test_health_and_cycles(box, person):
@@ -136,17 +166,26 @@ def test_health_and_cycles(box, person):
     box.engram("scan", "zsh")
     Path(box.home.rejected).mkdir(parents=True, exist_ok=True)
     Path(box.home.rejected, "torn.jsonl").write_text("{")
+    Path(box.home.rejected, "torn.jsonl.reason").write_text("line 1 is not valid JSON\n")
+    box.engram("scan", "zsh")
     health = person.get("health")
+    (said,) = health.texts("main .note")
+    assert "torn.jsonl was set aside: line 1 is not valid JSON" in said
     assert health.texts("h1 .badge") == ["degraded"]
     assert "0 waiting, 1 set aside" in health.texts(".tiles dd")
-    source, _, _, files, stored = health.texts("td")
-    assert (source, files, stored) == ("zsh", "1", "1")
+    source, _, _, *figures = health.texts("td")
+    assert (source, figures) == ("zsh", ["1", "0", "1"])
 
     cycle = cycles.start(box.home, "nightly")
     cycles.put(box.home, cycle, "plan", {"steps": 2}, "planner")
+    for value in ([[1, 2], [3]], [], "", "x" * 2500 + "end"):
+        cycles.put(box.home, cycle, "result", value, "worker")
+    shown = person.get(f"cycles/{cycle}")
+    assert shown.texts(".text")[1:] == ['""', "[]", "[[1, 2], [3]]", '{"steps": 2}']
+    assert person.get(shown.link(".meta a")).texts(".text") == ["x" * 2500 + "end"]
     assert person.get("cycles").texts(".badge") == ["live"]
     cycles.end(box.home, cycle)
-    assert person.get(person.get("cycles").link("td a")).texts(".text") == ['{"steps": 2}']
+    assert person.get(person.get("cycles").link("td a")).texts(".text") == shown.texts(".text")
     (box.path / "cycles" / "aaaaaaaaaaaa.jsonl").write_text("torn\n")
     assert "is damaged" in person.get("cycles").html
 
@@ -157,6 +196,7 @@ def test_the_chart_fits_any_count_and_number_of_authors():
         drawn = chart({"authors": authors, "periods": [{}, {}]})
         parts = drawn["bars"][0]["parts"]
         assert [part["count"] for part in parts] == [count] * 6 + [3 * count]
+        assert [part["authors"] for part in parts[-2:]] == [["5"], ["6", "7", "8"]]
         assert 0 <= parts[-1]["y"] < 50
 
 
@@ -168,6 +208,111 @@ def test_an_excerpt_moves_to_the_match():
 def test_forget_and_restore_count_what_was_derived(box, person):
     source, alone = (each["id"] for each in box.save("Use walrus", "Use tabs"))
     box.save(*({"text": text, "data": {"derived_from": [source]}} for text in "ab"))
-    for action in ("do/forget", "do/restore"):
-        assert "with 2 derived memories" in person.post(action, id=source).texts(".outcome")[0]
-        assert "derived" not in person.post(action, id=alone).texts(".outcome")[0]
+    for action in ("Forget", "Restore"):
+        outcomes = [person.press(person.get(f"memory/{id_}"), action) for id_ in (source, alone)]
+        assert "with 2 derived memories" in outcomes[0].texts(".outcome")[0]
+        assert "derived" not in outcomes[1].texts(".outcome")[0]
+
+
+def test_a_hit_is_forgotten_and_restored_with_the_repeats_that_were_shown(box, person):
+    command = {"text": "make deploy", "kind": "command"}
+    box.save(command, command, command, "make deploy")
+    shown = person.get(person.get(q="deploy", kind="command").link(".row"))
+    (later,) = box.save(command)
+    gone = person.press(shown, "Forget all 3")
+    left = box.call("recent")["hits"]
+    assert [(hit["kind"], hit["id"] == later["id"]) for hit in left] == [
+        ("command", True),
+        ("note", False),
+    ]
+    back = person.press(gone, "Restore all 3")
+    person.press(back, "Forget only this one")
+    assert "×3" in person.get(q="deploy", kind="command").texts(".meta span")
+
+
+def test_the_edit_form_has_every_field_and_changes_only_what_was_typed(box, person):
+    decision = {"text": "Use Mongo", "kind": "decision", "why": "web scale", "tags": ["a,b"]}
+    task = {"text": "call the bank", "due": "2031-01-07T10:00", "at": "2024-03-01"}
+    ids = [each["id"] for each in box.save(decision | {"rejected": "SQL"}, task, agent="codex")]
+    decision, task = (person.get(f"memory/{id_}") for id_ in ids)
+
+    before = len(box.events())
+    for page in (decision, task):
+        assert "same as before" in person.press(page, "Save").texts("#cause")[0]
+    assert len(box.events()) == before
+
+    person.press(decision, "Save", text="Use Postgres", why="joins", rejected="Mongo\n\nMySQL")
+    now = box.call("show", id=ids[0])
+    assert (now["data"], now["tags"]) == ({"why": "joins", "rejected": ["Mongo", "MySQL"]}, ["a,b"])
+    assert len(box.call("recent", tag="ruling")["hits"]) == 1
+
+    edited = person.press(task, "Save", due="9 Jan 2031 2pm", tags="money, #home")
+    assert any("first written by codex" in each for each in edited.texts(".lead .meta span"))
+    row = person.get(kind="task").texts(".row .meta span")
+    assert row[:5] == ["user", "edited", "due 9 Jan 2031, 14:00", "#money", "#home"]
+
+
+def test_review_shows_what_is_written_meanwhile_and_refuses_a_stale_ruling(box, person):
+    box.save("use yarn", "use tabs", agent="codex")
+    page = person.press(person.get("review"), "Skip")
+    (new,) = box.save("use spaces", agent="cursor")
+    page = person.press(page, "Skip")
+    assert page.texts(".lead .text") == ["use spaces"]
+    box.call("feedback", id=new["id"], vote="wrong", note="it is Go", asker="codex")
+    refused = person.press(page, "Confirm")
+    page = person.get(refused.link("#cause a"))
+    assert (refused.status, page.texts("main .note")) == (409, ["codex says wrong: it is Go"])
+    assert person.press(page, "Back").texts(".eyebrow")[0].startswith("2 of 3")
+    page = person.press(person.press(person.get("review"), "Confirm"), "Skip")
+    assert page.texts(".empty p") == ["2 that you skipped will wait."]
+    assert person.press(page, "Start again").texts(".lead .text") == ["use tabs"]
+
+
+def test_the_audit_pages_lose_no_recall(box, person):
+    (saved,) = box.save("staging is on port 5432")
+    queries = [f"staging {number}" for number in range(77)]
+    for query in queries:
+        box.call("search", query=query, asker="codex")
+    for start in ("audit", f"audit?memory={saved['id']}"):
+        pages = [person.get(start)]
+        while older := pages[-1].link("[rel=next]"):
+            pages.append(person.get(older))
+        assert [query for page in pages for query in page.texts("q")] == queries[::-1]
+        back = [person.get(page.link("[rel=prev]")) for page in pages[1:]]
+        assert [page.texts("q") for page in back] == [page.texts("q") for page in pages[:-1]]
+        assert back[0].link("[rel=prev]") is None
+
+
+def test_a_hit_opens_its_conversation_in_order_at_the_passage(box, person):
+    said = [f"Q: question {n}\n\nA: answer {n}" for n in range(150)]
+    said[20] = "Q: why so slow?\n\nA: Let me look.\n\nQ (correcting): try the walrus cache"
+    turn = {"kind": "exchange", "thread": "T1", "at": "2024-03-01T10:00:00Z"}
+    box.save(*({"text": text, **turn} for text in said), agent="codex")
+    box.save({"text": "Q: elsewhere", **turn, "thread": "T2"})
+    page = person.get(person.get(q="walrus").link(".row"))
+    assert page.texts(".found b") == ["You", "codex", "You, correcting"]
+    assert "walrus" in page.texts("mark#found")[0]
+    asked = page.texts(".person .text")
+    assert (asked[:2], asked[20], len(asked)) == (["question 0", "question 1"], "why so slow?", 121)
+    assert person.get(page.link(".pager a")).texts(".person .text")[-1] == "question 149"
+
+
+def test_health_names_a_bad_setting_once_and_follows_what_is_mended(box, person):
+    def problems():
+        return person.get("health").texts("main .note")
+
+    sound = (box.path / "config.toml").read_text()
+    box.configure(f'{sound}\n[audit]\nkeep = "soon"')
+    eventually(lambda: "trace-expiry failed" in Path(box.home.daemon_log).read_text())
+    (said,) = problems()
+    assert "config.toml: [audit] keep: 'soon'" in said
+    box.configure(sound)
+    eventually(lambda: problems() == [])
+
+    broken = box.folder / ".local/share/atuin/history.db"
+    broken.parent.mkdir(parents=True)
+    broken.write_text("not a database " * 100)
+    box.engram("scan", "atuin", code=None)
+    assert person.get("health").texts("td .badge") == ["1 failed"]
+    box.engram("scan", "--off", "atuin")
+    assert (person.get("health").texts("td .badge"), problems()) == (["off"], [])
