@@ -20,7 +20,7 @@ _LOOKING = re.compile(
     r"(?:cat|bat|less|more|nl|head|tail|ls|ll|tree|pwd|cd|wc|rg|e?grep|ag|fd|which|type|echo|"
     r"printf|man|stat|file|du|df|ps|diff|sort|uniq|cut|jq|awk|true|sed(?!.* -i)|"
     r"find(?!.* -(?:delete|exec))|git (?:status|diff|log|show|blame|grep|ls-files|rev-parse))"
-    r"(?:\s|$)"
+    r"(?:\s|$)|.* --help$"
 )
 _WRITING = re.compile(r"(?<![0-9&])>(?!&| ?/dev/null)")
 

@@ -17,7 +17,7 @@ ERROR_FACET, COMMAND_FACET = "error:", "failing:"
 _MOST_HEADLINES = 3
 _FEW_LINES = 5  # a failure this short starts with its cause, in whatever words
 _MOST_WORDS = 24
-_LONGEST_LINE = 400
+_LONGEST_LINE = 1000
 
 _COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _URL = re.compile(r"\b[a-z][a-z0-9+]{1,9}://(?:[^\s/@]*@)?([\w.-]*)[^\s'\"]*")
@@ -86,9 +86,20 @@ def failures_of(memory: Document) -> Iterator[Failure]:
         yield Failure(memory["text"], str(data.get("output") or ""), None)
     elif memory["kind"] == "exchange" and isinstance(listed := data.get("failures"), list):
         for each in listed:  # anyone may save an exchange, so its data may have any shape
-            if isinstance(each, dict) and each.get("cured") and isinstance(each.get("then"), list):
+            if isinstance(each, dict) and isinstance(each.get("then"), list):
                 command, error = (str(each.get(name) or "") for name in ("command", "error"))
-                yield Failure(command, error, list(map(str, each["then"])))
+                steps = list(map(str, each["then"]))
+                if changed := _until_it_passed_changed(command, steps):
+                    yield Failure(command, error, changed)
+                elif each.get("cured"):
+                    yield Failure(command, error, steps)
+
+
+def _until_it_passed_changed(command: str, steps: list[str]) -> list[str]:
+    """The cure may be the command itself, with `sudo` or a variable before it."""
+    bare = bare_command(command)
+    passed = (place for place, step in enumerate(steps, 1) if bare_command(step) == bare)
+    return [] if command.endswith("…") else steps[: next(passed, 0)]  # a cut one may be any
 
 
 def facets_of_failure(failure: Failure) -> set[str]:

@@ -13,6 +13,7 @@ from buffer.kinds import DELIBERATE_KINDS
 from buffer.records import Memory
 from engram.index import errors
 from engram.index.errors import COMMAND_FACET, ERROR_FACET, Failure
+from engram.recall.newer import with_newer
 from engram.recall.steps import steps_after, worth_telling
 from engram.store import sqlite
 
@@ -22,7 +23,8 @@ if TYPE_CHECKING:
 
 _MOST_LINES = 120  # half from each end of an output
 _MOST_TRIED = 20  # of the latest failures that are alike
-_MOST_FOR_A_SEARCH = 2
+_MOST_FOR_A_SEARCH = _MOST_NOTES = 2
+_SHORTEST_SAID = 40
 _FEWEST_QUOTED_WORDS = 3
 _LONGEST_SAID = 400
 _LAST = "\U0010ffff"
@@ -32,7 +34,7 @@ class Cures:
     """Within `filters`, and not from the conversation `thread`, which has its own past at hand."""
 
     def __init__(self, reader: Reader, filters: Selection, thread: str = "") -> None:
-        self._reader = reader
+        self._reader, self._filters = reader, filters
         self._where, self._bindings = filters.where()
         if thread:
             self._where += " AND thread != ?"
@@ -45,7 +47,8 @@ class Cures:
 
     def of_quotation(self, text: str) -> Iterator[Cure]:
         """A person may quote only a part of an error."""
-        words = errors.words_of(text) if "\n" not in text and errors.sounds_wrong(text) else []
+        is_part = len(text) <= _LONGEST_SAID and "\n" not in text and errors.sounds_wrong(text)
+        words = errors.words_of(text) if is_part else []
         if len(words) < _FEWEST_QUOTED_WORDS or not errors.own_words(words):
             return
         sql = (
@@ -60,17 +63,18 @@ class Cures:
         facet = COMMAND_FACET + errors.bare_command(command)
         for memory, failure in self._failures([facet]):
             codes = {str(code) for code in (exit_code, memory["data"].get("exit")) if code}
-            if len(codes) < 2 and not (error_known and errors.headlines(failure.error)):
+            if len(codes) < 2 and not (error_known and failure.error):
                 yield from self._cure(memory, failure, "command")
 
-    def notes_on(self, output: str, *, failed: bool = True) -> Iterator[Cure]:
-        """Deliberate memories that quote the error."""
+    def notes_on(self, output: str, *, failed: bool = True) -> list[Memory]:
+        """Deliberate memories that quote the error, each with what may have replaced it."""
         sql = (
             "SELECT seq FROM words CROSS JOIN versions ON seq = words.rowid WHERE words MATCH ? "
             f"AND kind IN {DELIBERATE_KINDS} AND {self._where} "
             f"ORDER BY words.rowid DESC LIMIT {_MOST_TRIED}"
         )
-        for core, line in errors.headlines("\n".join(_lines(output, failed))).items():
+        notes: dict[str, Memory] = {}
+        for core in errors.headlines("\n".join(_lines(output, failed))):
             parts = {part for word in core.split() for part in word.split("_") if part.isalpha()}
             if len(parts) < 2:
                 continue
@@ -78,7 +82,12 @@ class Cures:
             found = sqlite.rows(self._reader.db, sql, query, *self._bindings)
             for note in self._reader.memories([seq for (seq,) in found]).values():
                 if any(f" {core} " in _spaced(errors.words_of(each)) for each in _sentences(note)):
-                    yield _cure(note, "error", "", line, [], note["text"])
+                    notes[note["id"]] = note
+        return (
+            with_newer(self._reader, list(notes.values())[:_MOST_NOTES], self._filters)
+            if notes
+            else []
+        )
 
     def _known_in(self, lines: Iterable[str]) -> list[str]:
         """The stored headlines that stand in these lines. Each is looked up by its first words."""
@@ -129,6 +138,11 @@ def of_query(reader: Reader, filters: Selection, query: str) -> list[Cure]:
     return best(_MOST_FOR_A_SEARCH, cures.of_error(query), cures.of_quotation(query))
 
 
+def as_cure(note: Memory) -> Cure:
+    outdated = "Possibly outdated: " if note.get("outdated_by") else ""
+    return _cure(note, "error", "", "", [], outdated + note["text"])
+
+
 def best(limit: int, *found: Iterable[Cure], retries: bool = False) -> list[Cure]:
     """The first that differ. With `retries`, a pass with nothing known before it counts, last."""
     distinct: dict[tuple[str, ...], Cure] = {}
@@ -160,7 +174,7 @@ def _cure(
         "trust": memory["trust"],
         "same": same,
         "command": command[: _LONGEST_SAID // 2],
-        "error": error,
+        "error": error[:_LONGEST_SAID],
         "then": then,
         "said": said,
     }
@@ -177,7 +191,8 @@ def _explanation(exchange: Memory, core: str) -> str:
         lower = paragraph.lower()
         return sum(all(part in lower for part in parts) for parts in spellings)
 
-    nearest = max(paragraphs, key=shared, default="")
+    whole = (each for each in paragraphs if len(each) >= _SHORTEST_SAID and each[-1] != ":")
+    nearest = max(whole, key=shared, default="")
     return nearest.strip() if spellings and 2 * shared(nearest) >= len(spellings) else ""
 
 

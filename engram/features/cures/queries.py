@@ -7,7 +7,7 @@ from buffer.api.filters import Filters, Scope
 from buffer.errors import NotFound, Refused
 from buffer.observation import MAX_TEXT_BYTES, utf8_size
 from buffer.records import Memory
-from engram.recall.cures import Cures, best
+from engram.recall.cures import Cures, as_cure, best
 from engram.recall.reader import Reader
 from engram.recall.selection import Selection
 from engram.service.registry import query
@@ -24,10 +24,10 @@ def fix(reader: Reader, request: Fix) -> Remedies:
     def within(selection: Selection) -> list[Cure]:
         cures = Cures(reader, selection)
         error = str(last["data"].get("output") or "") if last else request.error
-        found = [cures.notes_on(error), cures.of_error(error), cures.of_quotation(request.error)]
+        found = [cures.of_error(error), cures.of_quotation(request.error)]
         command, code = (last["text"], last["data"]["exit"]) if last else (error, None)
         found.append(cures.of_command(command, code, error_known=bool(last and error)))
-        return best(request.limit, *found, retries=True)
+        return [*map(as_cure, cures.notes_on(error)), *best(request.limit, *found, retries=True)]
 
     if not (cured := within(filters)) and filters.refs is not None and not filters.sealed:
         others = within(Selection(Filters(), reader.projects))

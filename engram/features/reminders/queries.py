@@ -40,6 +40,6 @@ def after_tool(reader: Reader, request: AfterTool) -> Framed:
         cures = Cures(reader, filters, request.thread)
         sections[failures.TITLE] = failures.of_command(cures, request)
     if is_on(reader.home, "file"):
-        sections |= files.lessons(reader, request)
+        sections |= files.lessons(reader, request, filters)
     frame.fill(sections)
     return frame.answer()

@@ -101,6 +101,23 @@ def test_an_error_pasted_into_a_prompt_or_a_search_gets_the_cure_until_it_is_pur
     assert box.files_holding("connection to server at port failed refused") == []
 
 
+def test_the_command_itself_is_the_cure_when_it_passed_with_something_before_it(box):
+    remember(box, exchange(then=["PGHOST=db pytest -x", "git push"], cured=False))
+    assert box.json("fix", ERROR)["cures"][0]["then"] == ["PGHOST=db pytest -x"]
+
+
+def test_odd_tool_calls_pass_in_silence(box):
+    remember(box, exchange())
+    for payload in [
+        {"tool_input": "text"},
+        {"tool_input": {"command": ["ls"], "file_path": 7}},
+        {"tool_input": {"file_path": "a\0b"}},
+        {"tool_input": {"command": "cat 'a\0 \ud83d"}, "tool_response": ["\ud83d"]},
+        {"tool_input": {"command": "x"}, "error": "Exit code ²\n" + "a/." * 300_000},
+    ]:
+        assert hook(box, "claude-code", "failure", **payload) == ""
+
+
 def test_a_note_that_quotes_the_error_is_a_cure(box):
     remember(box, "If you see No module named yaml, run uv sync", "Every module is named in yaml")
     told = fails(box, error="ModuleNotFoundError: No module named 'yaml'")
