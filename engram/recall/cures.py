@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 _MOST_LINES = 120  # half from each end of an output
 _MOST_TRIED = 20  # of the latest failures that are alike
 _MOST_FOR_A_SEARCH = _MOST_NOTES = 2
+_WORDS_SOUGHT = 5  # the longest, which are the rarest and so the quickest
 _SHORTEST_SAID = 40
 _FEWEST_QUOTED_WORDS = 3
 _LONGEST_SAID = 400
@@ -78,7 +79,7 @@ class Cures:
             parts = {part for word in core.split() for part in word.split("_") if part.isalpha()}
             if len(parts) < 2:
                 continue
-            query = " ".join(f'"{part}"' for part in parts)
+            query = " ".join(f'"{part}"' for part in sorted(parts, key=len)[-_WORDS_SOUGHT:])
             found = sqlite.rows(self._reader.db, sql, query, *self._bindings)
             for note in self._reader.memories([seq for (seq,) in found]).values():
                 if any(f" {core} " in _spaced(errors.words_of(each)) for each in _sentences(note)):
