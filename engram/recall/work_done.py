@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from itertools import takewhile
 
 from buffer.capture import OWN_COMMANDS, TRIVIA
@@ -25,10 +26,12 @@ _LOOKING = frozenset(
 )
 _LOOKING_WITH = {
     "git": "status diff log show branch blame add rev-parse remote ls-files ls-tree grep reflog",
+    "gh": "api",
     "docker": "ps images logs",
     "kubectl": "get describe logs",
     "sed": "-n",
 }
+_SUBSTITUTION = re.compile(r"\$\([^()]*\)|\bcommand -v \S+")  # neither is a step of its own
 _NO_VERDICT = ("", "127", "130", "141", "146", "148")  # unknown, mistyped, or cut short
 _CHECKS = ("test", "spec", "build", "lint", "check", "vet", "make", "mypy", "tsc", "clippy", "jest")
 _ONCE = ("git", "gh", "rm", "mv", "cp", "kill", "chmod")
@@ -36,11 +39,12 @@ _ONCE = ("git", "gh", "rm", "mv", "cp", "kill", "chmod")
 
 def is_trivia(command: str) -> bool:
     """It only looks around, so neither its running nor its failing says where work stands."""
-    words = (from_program(part).split() for part in simple_commands(command.removesuffix(" …")))
+    words = (from_program(part).split() for part in _steps(command))
     return all(
         program in _LOOKING
         or (rest and rest[0] in _LOOKING_WITH.get(program, "").split())
-        or rest[-1:] in (["--help"], ["--version"])
+        or (program == "gh" and rest[1:2] in (["view"], ["list"], ["diff"]))
+        or rest[-1:] in (["--help"], ["--version"], ["version"])
         for program, *rest in filter(None, words)
     )
 
@@ -55,7 +59,7 @@ class Run:
         self.memory, self.command, self.outcome = memory, command, outcome
         self.task: list[tuple[str, ...]] = []
         self.targets: set[str] = set()
-        for part in simple_commands(command):
+        for part in _steps(command):
             if not is_trivia(part):
                 program, *words = from_program(part.rpartition("exec -- ")[2]).split() or [""]
                 verbs = list(takewhile(_is_verb, words))
@@ -124,6 +128,10 @@ def _runs_in(memory: Memory) -> list[Run]:
     commands = list(map(str, _listed(data, "commands")))
     in_order = [*(each for each in errors if each not in commands), *commands]
     return [Run(memory, each, str(errors.get(each, ""))) for each in in_order]
+
+
+def _steps(command: str) -> list[str]:
+    return simple_commands(_SUBSTITUTION.sub("", command.removesuffix(" …")))
 
 
 def _listed(data: Data, field: str) -> list[object]:

@@ -52,6 +52,7 @@ def test_the_brief_opens_with_where_this_branch_stands(box, shop):
         *(run("make lint", 1), run("make lint 2>&1 | tail", 0), run("pytest -k refund", 1)),
         *(run("git status -s", 0), run("du -sh .", 0), run("grep -r x .", 1), run("mkae", 127)),
         *(run("go test ./db -run Pool", 1), run("go test ./...", 0), run("pytest -k cart", 0)),
+        *(run("cat $(go env GOMOD)", 1), run("gh pr view", 1), run("command -v go", 1)),
         run("cargo test", 101, branch="rust"),
         *({"text": f"Note {n} {'filler ' * 50}"} for n in range(40)),
     )
