@@ -18,7 +18,7 @@ _LABELS = {
     "failure": "Failed: ",
     "text": "",
 }
-_REQUEST = 70
+_REQUEST = 60
 
 
 def excerpt(memory: Memory, room: int) -> str:
@@ -44,10 +44,11 @@ def woven(memory: Memory, passages: Sequence[Passage]) -> str:
         for each in passages
         if (start := each["start"]) is not None
     )
-    if memory["kind"] == "exchange" and not (spans and spans[0][0] <= _REQUEST):
-        request = text.partition("\n\nA: ")[0]
-        end = len(request) if len(request) <= _REQUEST else max(text.rfind(" ", 0, _REQUEST), 20)
-        spans.insert(0, (0, end, _LABELS["person"] if text.startswith("Q") else ""))
+    request = text[: spans[0][0] if spans else None][: _REQUEST + 1].partition("\n\n")[0]
+    if memory["kind"] == "exchange" and request not in _LABELS.values():
+        if len(request) > _REQUEST:
+            request = request[: max(request.rfind(" "), _REQUEST // 2)]
+        spans.insert(0, (0, len(request), _LABELS["person"] if text.startswith("Q") else ""))
     shown, reached, speaker = "", 0, ""
     for start, end, label in spans:
         between = text[reached:start]

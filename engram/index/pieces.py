@@ -15,7 +15,8 @@ from buffer.records import Data, Document
 from engram.index import words
 
 LONGEST = 400
-_SHORTEST = 150
+_LONGEST_SAID = 240  # a turn changes its subject sooner than a note does
+_BESIDE_AN_ERROR = 150
 _SHORT_TEXT = 500  # about what the model reads at once
 _GAPS = ("\n\n", "\n", ". ", "。", "; ", ", ", " ")
 _NEXT_STEPS = 4
@@ -29,6 +30,7 @@ class Piece(NamedTuple):
     part: Part
     text: str
     start: int | None = None  # in the memory's text, if it is from there
+    place: int = 0  # among the pieces of its turn
 
     @property
     def worth_embedding(self) -> bool:
@@ -41,7 +43,7 @@ def pieces_of(memory: Document) -> list[Piece]:
     if memory["kind"] != "exchange":
         return list(_cut("text", text, 0, len(text)))
     said = [piece for who, start, end in turns(text) for piece in _cut(who, text, start, end)]
-    return [*said, *_done(memory["data"])]
+    return [*said, *_done(memory["data"])] or [Piece("text", text[:LONGEST], 0)]
 
 
 def embedded_in_pieces(memory: Document) -> bool:
@@ -50,13 +52,16 @@ def embedded_in_pieces(memory: Document) -> bool:
 
 
 def _cut(part: Part, text: str, start: int, end: int) -> Iterator[Piece]:
+    longest, place = LONGEST if part == "text" else _LONGEST_SAID, 0
     while start < end:
-        stop = end
-        if end - start > LONGEST:
-            found = ((text.rfind(gap, start + _SHORTEST, start + LONGEST), gap) for gap in _GAPS)
-            stop = next((at + len(gap) for at, gap in found if at > 0), start + LONGEST)
+        stop = min(end, start + longest)
+        for gap in _GAPS if stop < end else ():
+            if (at := text.rfind(gap, start + longest * 3 // 8, stop)) > 0:
+                stop = at + len(gap)
+                break
         if said := text[start:stop].strip():
-            yield Piece(part, said, text.index(said[0], start))
+            yield Piece(part, said, text.index(said[0], start), place)
+            place += 1
         start = stop
 
 
@@ -66,8 +71,10 @@ def _done(data: Data) -> Iterator[Piece]:
     for failure in _listed(data.get("failures")):
         if isinstance(failure, dict) and (error := str(failure.get("error") or "")):
             told.add(error)
-            command = str(failure.get("command") or "")[:_SHORTEST]
-            then = "; ".join(map(str, _listed(failure.get("then"))[:_NEXT_STEPS]))[:_SHORTEST]
+            command = str(failure.get("command") or "")[:_BESIDE_AN_ERROR]
+            then = "; ".join(map(str, _listed(failure.get("then"))[:_NEXT_STEPS]))[
+                :_BESIDE_AN_ERROR
+            ]
             lines = [error[:LONGEST], command and f"from: {command}", then and f"then: {then}"]
             yield Piece("failure", "\n".join(filter(None, lines)))
     for error in map(str, _listed(data.get("errors"))):

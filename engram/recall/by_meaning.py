@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import accumulate
+
 import apsw
 import numpy as np
 from numpy.typing import NDArray
@@ -69,6 +71,25 @@ class MeaningIndex:
             for row, place, cosine in zip(owners.tolist(), places.tolist(), cosines, strict=True):
                 found.setdefault(row, {})[place] = cosine
         return found
+
+    def of_each_piece(self, vector: Floats, rows: Rows, counts: list[int]) -> tuple[Floats, Floats]:
+        """The vectors and cosines of all pieces of `rows`, which have `counts` pieces each.
+
+        Where a text was embedded whole, a piece has the window that lies as far into it.
+        """
+        firsts = dict(zip(rows.tolist(), accumulate(counts, initial=0), strict=False))
+        codes = np.zeros((sum(counts), self.model.dimensions), np.int8)
+        owners, places, found = self.pieces.codes(rows)
+        codes[np.array([firsts[row] for row in owners.tolist()], np.intp) + places] = found
+        pieced = set(owners.tolist())
+        for (row, first), count in zip(firsts.items(), counts, strict=True):
+            if row not in pieced and self.embedded[row]:
+                further = np.flatnonzero(self._owners == row if count > 1 else False)
+                windows = np.vstack([self._first[row], self._further[further]])
+                middles = (np.arange(count) + 0.5) * len(windows) / count
+                codes[first : first + count] = windows[middles.astype(np.intp)]
+        vectors = codes.astype(np.float32) / np.float32(code_scale(len(vector)))
+        return vectors, self._above_floor(vectors @ vector)
 
     def exact(self, vector: Floats, rows: Rows) -> Floats:
         """The cosine of each row's best chunk; 0 where it has none yet."""

@@ -7,7 +7,6 @@ each picks the nearest pieces, and the codes of just those are read from the ind
 from __future__ import annotations
 
 import apsw
-import numkong
 import numpy as np
 from numpy.typing import NDArray
 
@@ -43,6 +42,8 @@ class PieceIndex:
 
     def nearest(self, vector: Floats, mask: Mask) -> Rows:
         """The rows that hold the pieces nearest to `vector`."""
+        import numkong  # absent where it has no wheel, and no model is loaded there
+
         signs, owners = self._signs[: self._count], self._owners[: self._count]
         wanted = mask.take(owners)
         if np.count_nonzero(wanted) < _GATHER_BELOW * len(owners):

@@ -21,8 +21,9 @@ from buffer.kinds import DELIBERATE_KINDS
 from buffer.records import Memory
 from engram.index.pieces import LONGEST, Piece, pieces_of
 from engram.index.vectors import Floats
-from engram.recall import lesson_wording, passages
+from engram.recall import lesson_wording
 from engram.recall.catalog import Rows
+from engram.recall.piece_measures import matched
 from engram.recall.shortlist import best
 
 if TYPE_CHECKING:
@@ -137,8 +138,8 @@ class Prompt:
         for row, memory in self._reader.memories(nearest.rows.tolist()).items():
             pieces = pieces_of(memory)
             whole = dict.fromkeys(range(len(pieces)), float(self._meaning[row]))
-            match = passages.matched(pieces, nearest.cosines.get(row, whole), needles)
-            held = passages.matched(pieces, {}, subject).words
+            match = matched(pieces, nearest.cosines.get(row, whole), needles)
+            held = matched(pieces, {}, subject).words
             relevance = np.pad(match.meaning + _WORDS * match.words, 1)
             for place in best(relevance[1:-1], _MOST_PIECES).tolist():
                 measures = {

@@ -1,97 +1,137 @@
-"""Which pieces of a hit hold the answer.
+"""Which pieces of the hits hold the answer, and so which exchanges are the best hits.
 
-A piece's chance is that of its hit among the hits, times its own among the pieces of that hit.
-`benchmarks.fit_passages` fits the weights.
+Exchanges are long and speak of many things, so they trade places among themselves by their pieces.
+Other hits keep theirs. `benchmarks.passages` fits the weights.
 """
 
 from __future__ import annotations
 
-from bisect import bisect_right
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import accumulate
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from buffer.api.reading import Passage
-from engram.index.pieces import Piece
+from buffer.exchange import LABELS
+from buffer.records import Memory
+from engram.index.pieces import pieces_of
 from engram.index.vectors import Floats
+from engram.recall.catalog import Catalog, Rows
+from engram.recall.piece_measures import Asked, Pool, measures
 
+if TYPE_CHECKING:
+    from engram.recall.reader import Reader
+    from engram.recall.search import Ranked, Searcher
+
+_CANDIDATES, _POOL = 40, 24  # hits that are ranked, and exchanges whose pieces are looked at
+_OF_FORM = frozenset(("thread", "density", "standing", "crowding", "opening", "typical"))
 WEIGHTS = {
-    "meaning": 6.0,
-    "words": 3.0,
-    "before": 1.5,
-    "after": 1.0,
+    "hit": 2.83,
+    "thread": 7.11,
+    "follows_hit": 0.98,
+    "agreement": 1.14,
+    "words": 3.34,
+    "before": 1.19,
+    "after": 1.94,
+    "reasons": 1.41,
+    "length": 0.66,
+    "late_in_turn": -1.04,
+    "last_turn": 1.54,
+    "asked_of_person": 5.9,
+    "asked_of_command": 3.46,
 }
-SHARPNESS = 8.0  # how fast a hit's chance falls with its score
-_MOST, _LEAST_SHARE = 8, 0.02
-_MEANING_OF_WORDS = 0.5  # stands in for the cosine of a piece that is not embedded
+_SHARPNESS = 8.0  # how fast a hit's chance falls with its score
+_PLAIN_SHARPNESS, _PLAIN_ODDS = 25.0, 0.25
+_LEAST_LOGIT = 60
+_MOST, _LEAST_SHARE = 10, 0.02
 
 
-@dataclass(slots=True)
-class Matched:
-    """The pieces of one memory against a query."""
-
-    pieces: list[Piece]
-    meaning: Floats
-    words: Floats  # the share of the query's words, by weight, that each holds
+def candidates(catalog: Catalog, limit: int) -> int:
+    """How many hits to rank, so that `limit` can be chosen."""
+    return max(limit, _CANDIDATES) if "exchange" in catalog.labels["kind"] else limit
 
 
-def matched(pieces: list[Piece], cosines: dict[int, float], needles: dict[str, float]) -> Matched:
-    """`cosines` is by place. `needles` are the beginnings of words, with their weights."""
-    text = "\n".join(piece.text for piece in pieces)
-    ends = list(accumulate(len(piece.text) + 1 for piece in pieces))
-    lowered = text.replace("İ", "I").lower()  # the one letter that would grow
-    words = [0.0] * len(pieces)
-    for needle, weight in needles.items():
-        for place in _holding(text, lowered, ends, needle):
-            words[place] += weight
-    meaning = [cosines.get(place, _MEANING_OF_WORDS * held) for place, held in enumerate(words)]
-    return Matched(pieces, np.array(meaning, np.float32), np.array(words, np.float32))
+def with_passages(reader: Reader, ranked: list[Ranked], asked: Asked, limit: int) -> list[Ranked]:
+    """The best `limit` hits. A passage's score is its hit's chance times its share of that hit."""
+    if not ranked:
+        return []
+    ranked = _worth_reading(reader.searcher.catalog, ranked, limit)
+    memories = list(reader.memories([each.row for each in ranked]).values())
+    pool = _pool(reader.searcher, ranked, memories, asked.vector)
+    found, plainly = measures(pool, asked)
+    odds = _shares(_PLAIN_SHARPNESS * plainly)
+    if trading := [place for place, memory in enumerate(memories) if _is_in_turns(memory)]:
+        # The weights suit questions, which avoid the words of their answers. People also search
+        # for the very thing that was said.
+        theirs = np.isin(pool.owners, trading)
+        logits = np.sum([weight * found[name][theirs] for name, weight in WEIGHTS.items()], axis=0)
+        odds[theirs] = _shares(logits) + _PLAIN_ODDS * _shares(_PLAIN_SHARPNESS * plainly[theirs])
+    totals = np.bincount(pool.owners, odds)
+    standings = [each.score for each in ranked]
+    chances = np.exp(_SHARPNESS * (np.array(standings) - standings[0]))
+    order = np.arange(len(ranked))
+    if trading:
+        chances[trading] = chances[trading].sum() * totals[trading] / totals[trading].sum()
+        bests = np.zeros(len(ranked))
+        np.maximum.at(bests, pool.owners, odds)
+        order[trading] = sorted(trading, key=lambda place: -bests[place])
+    scores = odds / totals[pool.owners] * chances[pool.owners] / chances.sum()
+    for place, standing in zip(order[:limit].tolist(), standings, strict=False):
+        hit = ranked[place]
+        hit.signals["passage"], hit.score = round(standing - hit.score, 3), standing
+        hit.passages = _likely(pool, scores, np.flatnonzero(pool.owners == place))
+    return [ranked[place] for place in order[:limit]]
 
 
-def _holding(text: str, lowered: str, ends: list[int], needle: str) -> Iterator[int]:
-    """The pieces in which a word, or a hump of an identifier, begins with `needle`."""
-    at, spaced = lowered.find(needle), needle[0].isascii() and needle[0].isalnum()
-    while at >= 0:
-        if spaced and at and text[at - 1].isalpha() and not text[at].isupper():
-            at = lowered.find(needle, at + 1)
-        else:
-            yield (place := bisect_right(ends, at))
-            at = lowered.find(needle, ends[place])
+def _shares(logits: Floats) -> Floats:
+    odds = np.exp(np.maximum(logits - logits.max(), -_LEAST_LOGIT))
+    return np.asarray(odds / odds.sum())
 
 
-def features(match: Matched) -> dict[str, Floats]:
-    relevance = match.meaning + 0.5 * match.words
-    said = np.array([piece.start is not None for piece in match.pieces])
-    together = said[1:] & said[:-1]
-    return {
-        "meaning": match.meaning,
-        "words": match.words,
-        "before": np.append(np.float32(0), relevance[:-1] * together),
-        "after": np.append(relevance[1:] * together, np.float32(0)),
-    }
+def _relevance(hit: Ranked) -> float:
+    return sum(value for name, value in hit.signals.items() if name not in _OF_FORM)
 
 
-def passages_of(matches: Sequence[Matched], scores: Sequence[float]) -> list[list[Passage]]:
-    """For each hit, its likely pieces, the best first."""
-    chances = _softmax(SHARPNESS * np.array(scores, np.float32))
-    return [_likely(*each) for each in zip(matches, chances.tolist(), strict=True)]
+def _worth_reading(catalog: Catalog, ranked: list[Ranked], limit: int) -> list[Ranked]:
+    """The best hits, and the exchanges that may take the place of one of them."""
+    rows = np.array([each.row for each in ranked])
+    exchanges = np.flatnonzero(catalog.is_in("kind", ["exchange"], rows)).tolist()
+    if not exchanges or exchanges[0] >= limit:
+        return ranked[:limit]
+    likely = sorted(exchanges, key=lambda place: -_relevance(ranked[place]))[:_POOL]
+    return [each for place, each in enumerate(ranked) if place < limit or place in likely]
 
 
-def _likely(match: Matched, chance: float) -> list[Passage]:
-    shares = [1.0] * len(match.pieces)
-    if len(shares) > 1:
-        found = features(match)
-        shares = _softmax(np.sum([WEIGHTS[name] * found[name] for name in found], 0)).tolist()
-    ranked = sorted(zip(shares, match.pieces, strict=True), key=lambda each: -each[0])[:_MOST]
+def _pool(
+    searcher: Searcher, ranked: list[Ranked], memories: Sequence[Memory], vector: Floats | None
+) -> Pool:
+    rows, catalog = np.array([each.row for each in ranked]), searcher.catalog
+    pieces = [pieces_of(memory) for memory in memories]
+    counts = list(map(len, pieces))
+    vectors, cosines = np.zeros((sum(counts), 1), np.float32), np.zeros(sum(counts), np.float32)
+    if searcher.meaning and vector is not None:
+        vectors, cosines = searcher.meaning.of_each_piece(vector, rows, counts)
+    positions = {row: position for position, row in enumerate(rows.tolist())}
+    return Pool(
+        np.array(list(map(_relevance, ranked)), np.float32),
+        catalog["thread"][rows],
+        np.array([positions.get(row, -1) for row in catalog["previous"][rows].tolist()]),
+        [piece for each in pieces for piece in each],
+        np.repeat(np.arange(len(rows)), counts),
+        vectors,
+        cosines,
+    )
+
+
+def _is_in_turns(memory: Memory) -> bool:
+    return memory["kind"] == "exchange" and memory["text"].startswith(tuple(LABELS.values()))
+
+
+def _likely(pool: Pool, scores: Floats, own: Rows) -> list[Passage]:
+    own = own[np.argsort(-scores[own], kind="stable")[:_MOST]]
+    ranked = list(zip(own.tolist(), scores[own].tolist(), strict=True))
     return [
-        Passage(part=part, text=text, start=start, score=round(chance * share, 5))
-        for share, (part, text, start) in ranked
-        if share >= _LEAST_SHARE * ranked[0][0]
+        Passage(part=piece.part, text=piece.text, start=piece.start, score=round(score, 6))
+        for place, score in ranked
+        if score >= _LEAST_SHARE * ranked[0][1] and (piece := pool.pieces[place])
     ]
-
-
-def _softmax(values: Floats) -> Floats:
-    raised = np.exp(values - values.max(initial=-np.inf))
-    return np.asarray(raised / raised.sum(), np.float32)

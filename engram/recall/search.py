@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from buffer.api.reading import Hit, Related, Verdict
+from buffer.api.reading import Hit, Passage, Related, Verdict
 from buffer.errors import Unavailable
 from buffer.records import Memory
-from engram.index.pieces import pieces_of
 from engram.index.vectors import Floats
 from engram.recall import passages, ranking, shortlist, verdict
 from engram.recall.by_meaning import MeaningIndex
 from engram.recall.by_words import WordIndex
 from engram.recall.catalog import Catalog, Mask, Rows, integers
 from engram.recall.named import Names
+from engram.recall.piece_measures import Asked
 from engram.recall.ranking import Matches
 from engram.recall.selection import Selection
 from engram.recall.similar import similar_memories
@@ -37,7 +37,7 @@ class Ranked:
     score: float
     grade: int
     signals: dict[str, float]
-    cosines: dict[int, float]  # of its pieces, by place
+    passages: list[Passage] = field(default_factory=list)
 
 
 @dataclass(slots=True)
@@ -77,9 +77,11 @@ class Searcher:
             vector = None
             notices.append(f"Searched by words only: {error}.")
         passing, in_scope = self.catalog.masks(filters)
-        ranked, needles = self._rank(query, vector, in_scope, limit)
+        wanted = passages.candidates(self.catalog, limit)
+        ranked, needles = self._rank(query, vector, in_scope, wanted)
+        ranked = passages.with_passages(self._reader, ranked, Asked(query, vector, needles), limit)
         grade = max((each.grade for each in ranked), default=verdict.NONE)
-        hits = self._hits(ranked, needles, in_scope, explain)
+        hits = self._hits(ranked, in_scope, explain)
         if grade == verdict.NONE and not filters.sealed:
             others, _ = self._rank(query, vector, passing & ~in_scope, limit=3)
             rows = [each.row for each in others if each.grade > verdict.NONE]
@@ -126,7 +128,6 @@ class Searcher:
                 float(totals[at]),
                 grades[at],
                 dict(zip(signals, table[at], strict=True)),
-                cosines.get(int(rows[at]), {}),
             )
             for at in np.argsort(-totals, kind="stable")[:limit]
         ]
@@ -187,21 +188,14 @@ class Searcher:
             candidates=np.where(deliberate[rows], on_purpose, captured),
         )
 
-    def _hits(
-        self, ranked: list[Ranked], needles: dict[str, float], mask: Mask, explain: bool
-    ) -> list[Hit]:
+    def _hits(self, ranked: list[Ranked], mask: Mask, explain: bool) -> list[Hit]:
         repeats = [self._repeats(each.row, mask) for each in ranked]
         memories = self._reader.memories([row for row, _ in repeats])
-        matched = [
-            passages.matched(pieces_of(memories[row]), each.cosines, needles)
-            for each, (row, _) in zip(ranked, repeats, strict=True)
-        ]
-        likely = passages.passages_of(matched, [each.score for each in ranked])
         hits: list[Hit] = []
-        for each, (row, count), found in zip(ranked, repeats, likely, strict=True):
+        for each, (row, count) in zip(ranked, repeats, strict=True):
             score, match = round(each.score, 4), verdict.LABELS[each.grade]
             hit = cast(Hit, {**memories[row], "score": score, "match": match, "count": count})
-            hit["passages"] = found
+            hit["passages"] = each.passages
             if explain:
                 hit["explain"] = {name: value for name, value in each.signals.items() if value}
             hits.append(hit)
