@@ -67,6 +67,7 @@ class Ruled(Outcome):
     replaced: NotRequired[list[str]]
     current: NotRequired[list[str]]
     ruling: NotRequired[str]
+    seen: NotRequired[str]  # after a rejection, for a reason that is given later
     masked: NotRequired[list[str]]
     derived: NotRequired[int]
     beyond_reach: NotRequired[list[str]]

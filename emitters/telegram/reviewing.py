@@ -54,7 +54,7 @@ def rule(turn: Turn, press: CallbackQuery, subject: str) -> list[Reply]:
     settled = replies.rewrite(press, f"{answer['status'].capitalize()} {answer['id'][:8]}.")
     following = _next_item(turn, skipped)
     if ruling == "overrule":
-        return settled + following + turn.prompt(_WHY.format(item))
+        return settled + following + turn.prompt(_WHY.format(f"{item}:{skipped}:{answer['seen']}"))
     return settled + following
 
 
@@ -73,7 +73,7 @@ def answer_question(turn: Turn, message: Message) -> list[Reply] | None:
     if not text:
         raise Refused("nothing was changed: answer with text")
     if question.text == _WHY.format(subject):
-        ruling = turn.ask(Reject(id=item, why=text))["ruling"]
+        ruling = turn.ask(Reject(id=item, why=text, seen=seen))["ruling"]
         return turn.say(f"Kept your reason as {ruling[:8]}.")
     match = _WITH_REASON.fullmatch(text)
     change = Amend(id=item, text=match[1], why=match[2]) if match else Amend(id=item, text=text)

@@ -75,3 +75,17 @@ def test_an_authors_queue_has_its_proposals_and_skips_hold_while_it_changes(box)
     queue = box.call("review", skipped=[queue["items"][0]["version"], "gone"])
     assert [item["memory"]["text"] for item in queue["items"]] == ["be brief", "use yarn"]
     assert (queue["total"], len(queue["skipped"])) == (3, 1)
+
+
+def test_the_walk_shows_an_item_again_if_it_changed_under_an_edit(box):
+    (saved,) = box.save("use yarn", agent="codex")
+    editor = box.folder / "editor"
+    editor.write_text(
+        f"#!/bin/sh\nengram feedback {saved['id']} wrong --note meanwhile >/dev/null\n"
+        'echo "use npm" > "$1"\n'
+    )
+    editor.chmod(0o700)
+    keys = [("[q]uit", "e"), ("Why?", "\n"), ("[q]uit", "q")]
+    shown = box.at_terminal("engram", "review", keys=keys, env={"EDITOR": str(editor)}).stdout
+    assert "meanwhile" in shown.partition("changed since it was shown")[2]
+    assert box.call("show", id=saved["id"])["text"] == "use yarn"

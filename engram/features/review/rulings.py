@@ -25,7 +25,7 @@ from engram.service.erasure_proposals import SIGNATURE, restated, settle_redacti
 from engram.service.forgetting_derived import reaching_derived
 from engram.service.purging import Purging
 from engram.service.registry import operation
-from engram.service.seen import require_unchanged
+from engram.service.seen import require_unchanged, stamp_of
 from engram.service.target import target_of
 from engram.store import erasures, picking
 from engram.store.bodies import apart_from, only
@@ -173,12 +173,13 @@ async def reject(service: Service, request: Reject) -> Ruled:
             await appender.append([case.ruling("rejected"), *kept, *reasons])
         elif reasons:
             await appender.append(reasons)
-        current = (await service.log.lineage(memory)).in_state(CURRENT)
+        lineage = await service.log.lineage(memory)
     status = "kept" if case.proposals else REJECTED
     answer: Ruled = {
         "id": case.version.id,
         "status": status,
-        "current": [each.id for each in current],
+        "current": [each.id for each in lineage.in_state(CURRENT)],
+        "seen": stamp_of(lineage),
     }
     return {**answer, "ruling": reasons[0]["id"]} if reasons else answer
 

@@ -43,17 +43,18 @@ async def change(request: web.Request) -> web.Response:
 
 
 async def _rule(asking: PageRequest, operation: str, form: Mapping[str, str]) -> Outcome:
-    if "through" in form and operation in _OF_REPEATS:
-        every = _OF_REPEATS[operation](repeats_of=form["id"]).but(through=form["through"])
-        done = await asking.ask(every)
-        notes = filter(None, (f"{plural(done['count'], 'repeat')} in all", done.get("note")))
-        return {"id": form["id"], "status": done["status"], "note": "; ".join(notes)}
     ruling: Request[Outcome]
     if operation == Amend.route:
         ruling = amendment(form)
     else:
         ruling = _RULINGS[operation]().but(**{n: form[n] for n in ("why", "vote") if n in form})
-    return await asking.ask(ruling.but(id=form["id"], seen=form["seen"]))
+    answer = await asking.ask(ruling.but(id=form["id"], seen=form["seen"]))
+    if "through" in form and operation in _OF_REPEATS:
+        others = _OF_REPEATS[operation](repeats_of=form["id"]).but(through=form["through"])
+        done = await asking.ask(others)
+        notes = (f"with {plural(done['count'], 'repeat')}", answer.get("note"), done.get("note"))
+        answer["note"] = "; ".join(filter(None, notes))
+    return answer
 
 
 routes = [web.post("/do/{operation}", change)]

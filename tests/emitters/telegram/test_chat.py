@@ -159,6 +159,20 @@ def test_todo_and_brief(phone):
     assert "daily at 00:00" in phone.say("/brief daily 0:00")
 
 
+def test_a_stale_button_or_reply_rules_on_nothing(phone):
+    (saved,) = phone.box.save({"text": "Use MongoDB", "kind": "decision"}, agent="codex")
+    stale = phone.send("/review")[-1]
+    phone.box.call("feedback", id=saved["id"], vote="wrong", note="no joins", asker="cursor")
+    answers = phone.press(stale, "Confirm")
+    assert "changed since it was shown" in said(answers)
+    assert "no joins" in answers[-1]["text"]
+
+    question = phone.press(answers[-1], "Reject")[-1]
+    phone.box.call("confirm", id=saved["id"], person=True)
+    assert "changed since" in phone.say("Too slow", reply_to_message=question["message"])
+    assert phone.texts(confirmed=True) == ["Use MongoDB"]
+
+
 def test_review(phone):
     def queued(text, **fields):
         phone.box.save({"text": text, **fields}, agent="codex")

@@ -220,6 +220,8 @@ def test_a_hit_is_forgotten_and_restored_with_the_repeats_that_were_shown(box, p
     shown = person.get(person.get(q="deploy", kind="command").link(".row"))
     (later,) = box.save(command)
     gone = person.press(shown, "Forget all 3")
+    assert "with 2 repeats" in gone.texts(".outcome")[0]
+    assert person.press(shown, "Forget all 3").status == 409
     left = box.call("recent")["hits"]
     assert [(hit["kind"], hit["id"] == later["id"]) for hit in left] == [
         ("command", True),
