@@ -18,10 +18,11 @@ _BEFORE_A_PROGRAM = frozenset(
 )
 _LOOKING = re.compile(
     r"(?:cat|bat|less|more|nl|head|tail|ls|ll|tree|pwd|cd|wc|rg|e?grep|ag|fd|which|type|echo|"
-    r"printf|man|stat|file|du|df|ps|diff|sort|uniq|cut|jq|awk|true|sed(?!.* -i)|"
+    r"printf|man|stat|file|du|df|ps|diff|sort|uniq|cut|jq|awk|true|sed(?!.* --?\w*i)|"
     r"find(?!.* -(?:delete|exec))|git (?:status|diff|log|show|blame|grep|ls-files|rev-parse))"
     r"(?:\s|$)|.* --help$"
 )
+_MOST_JUDGED = 2000
 _WRITING = re.compile(r"(?<![0-9&])>(?!&| ?/dev/null)")
 
 
@@ -48,7 +49,7 @@ def only_looks(line: str) -> bool:
     """Whether it only shows files or their state."""
     return all(
         _LOOKING.match(from_program(part)) and not _WRITING.search(re.sub(_QUOTED, "", part))
-        for part in simple_commands(line)
+        for part in simple_commands(line[:_MOST_JUDGED])
     )
 
 

@@ -13,6 +13,7 @@ from buffer.events import key_id
 from buffer.exchange import FailedCommand, Speaker, joined, part_key, written
 from buffer.policy import private
 from buffer.policy.paths import telling_names
+from buffer.shell_syntax import only_looks
 from scanners import failures, wording
 from scanners.published import published_by
 from scanners.reach import reached
@@ -282,7 +283,7 @@ class _Work:
                 break
             if len(then) < _MOST_NEXT:
                 edited = _shown(_paths(call.action.changed, self._cwd), self._cwd)
-                shown = "" if ran and failures.only_looks(ran) else self._command(ran)
+                shown = "" if ran and only_looks(ran) else self._command(ran)
                 then |= dict.fromkeys(filter(None, [shown, *(f"edit {path}" for path in edited)]))
         error = "\n".join(lines)
         return {"command": command, "error": error, "then": [*then][:_MOST_NEXT], "cured": cured}

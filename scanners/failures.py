@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from buffer.shell_syntax import only_looks
 from scanners import wording
 
 _MOST_READ = 200_000
@@ -31,11 +32,6 @@ _REFUSED = re.compile(
 )
 _REASON = re.compile(r"(?:the user said|reason for the rejection|(?:following|User) feedback):\s")
 _AFTER_REASON = "\n\nNote: The user's next message"
-_LOOKS = re.compile(
-    r"(?:cd \S+ && )?(?:cat|ls|nl|rg|grep|find|head|tail|wc|pwd|sed -n"
-    r"|git (?:status|diff|log|show))"
-    r"\b(?!.*(?:[^2]>|-delete|-exec|xargs|&&))"
-)
 _HIDES_STATUS = re.compile(r"[|;\n]")
 _SURE_SIGN = re.compile(
     r"\n(?:\s{0,8}--- FAIL: |FAIL(?:ED)?\s|Traceback \(most recent|panic: "
@@ -76,8 +72,3 @@ def telling_lines(output: str) -> list[str]:
 def gist_of(command: str) -> str:
     """What stays the same when an agent runs a command again."""
     return _AROUND_A_COMMAND.sub("", command.strip()[:2000]).strip()
-
-
-def only_looks(command: str) -> bool:
-    """Such a command is no part of a cure."""
-    return _LOOKS.match(command[:2000]) is not None

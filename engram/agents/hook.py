@@ -51,6 +51,7 @@ def run_hook(home: Home, typed_agent: str, typed_event: str) -> None:
     if event not in hooks["events"]:
         return
     here, asker = _place(payload), "copilot" if agent == "vscode" else agent
+    thread, cwd = _thread_of(payload), _folders(payload)[0] or usable_cwd()
     conversation = _conversation(home, payload)
     if event == "start":
         if conversation and conversation.just_started_by_another(hook):
@@ -60,15 +61,14 @@ def run_hook(home: Home, typed_agent: str, typed_event: str) -> None:
         if not is_on(home, "start"):
             return
         request = Context(here=here, asker=asker, cycle=os.environ.get("ENGRAM_CYCLE", ""))
-        request.thread = _thread_of(payload)
-        request.cwd = _folders(payload)[0] or usable_cwd()
+        request.thread, request.cwd = thread, cwd
         request.compacted = payload.get("source") == "compact"
         if conversation and payload.get("source") == "resume":  # it still has the earlier brief
             request.seen = conversation.seen()
         answer = _brief(home, request, seconds / 2)
     elif conversation and (asked := _asked(event, payload)):
-        thread, seen = _thread_of(payload), conversation.seen()
-        answer = _reminders(home, asked.but(here=here, asker=asker, thread=thread, seen=seen))
+        asked.seen = conversation.seen()
+        answer = _reminders(home, asked.but(here=here, asker=asker, thread=thread, cwd=cwd))
     else:
         return
     if answer and not answer["empty"]:
@@ -82,8 +82,7 @@ def _asked(event: str, payload: Foreign) -> Reminders | AfterTool | None:
     if event == "prompt":
         prompt = payload.get("prompt") or ""
         return Reminders(prompt=prompt[:_PROMPT_CHARACTERS_SENT]) if prompt.strip() else None
-    call = tool_call(payload, failed=event == "failure")
-    return call and call.but(cwd=_folders(payload)[0] or os.getcwd())
+    return tool_call(payload, failed=event == "failure")
 
 
 def _give_up_after(seconds: float) -> None:

@@ -33,9 +33,13 @@ SELECT document FROM (
 """
 
 
+def was_interrupted(command: Memory) -> bool:
+    return str(command["data"]["exit"]) in _INTERRUPTED
+
+
 def steps_after(reader: Reader, failed: Memory) -> list[str] | None:
     """None if the command was not seen to pass in the same folder."""
-    if str(failed["data"]["exit"]) in _INTERRUPTED:
+    if was_interrupted(failed):
         return None
     command, steps = bare_command(failed["text"]), []
     for (stored,) in sqlite.rows(reader.db, _FOLLOWING, failed["id"], time.time()):

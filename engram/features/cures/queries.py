@@ -10,6 +10,7 @@ from buffer.records import Memory
 from engram.recall.cures import Cures, as_cure, best
 from engram.recall.reader import Reader
 from engram.recall.selection import Selection
+from engram.recall.steps import was_interrupted
 from engram.service.registry import query
 
 
@@ -38,7 +39,7 @@ def fix(reader: Reader, request: Fix) -> Remedies:
 
 def _last_failed(reader: Reader, scope: Filters) -> Memory:
     failed = Selection(scope.but(failed=True, kind=["command"]), reader.projects)
-    if not (found := reader.newest(failed, 1)):
+    if not (found := [each for each in reader.newest(failed, 20) if not was_interrupted(each)]):
         raise NotFound(
             "no failed command is recorded here; give the error's text, "
             "or record commands with `engram install --shell`"

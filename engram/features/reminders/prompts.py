@@ -6,6 +6,7 @@ from typing import cast
 
 from buffer.api.reminders import Reminders
 from buffer.records import Memory
+from engram.recall.file_changes import mark_changed_files
 from engram.recall.framing import Excerpt, Quotable, mark_of
 from engram.recall.lesson_wording import gist
 from engram.recall.lessons import NOTES, TALK, Offer, Prompt
@@ -29,6 +30,7 @@ def lessons(reader: Reader, request: Reminders, filters: Selection) -> dict[str,
     """The same for the same prompt, so that a repeat does not bring up the next best."""
     prompt = Prompt(reader, text := request.prompt[:_LONGEST_PROMPT], filters, request.thread)
     noted = notes(prompt.lessons(NOTES))
+    mark_changed_files(noted, request, reader.projects)
     return {
         TITLES[NOTES]: list(with_newer(reader, noted, filters)) if noted else [],
         TITLES[TALK]: passages(prompt.lessons(TALK), text),

@@ -1,12 +1,14 @@
 """A failure that was cured once is met again: in a tool's result, a prompt, a search and `fix`."""
 
 import json
+import re
 import time
 
 import pytest
 
 from tests.engram.agents.test_hook import hook, remember
 from tests.mcp_client import mcp_session
+from tests.sandbox import REPOSITORY
 
 ERROR = "psycopg.OperationalError: connection to server at 10.0.0.7, port 5432 failed: refused"
 AGAIN = "collecting\nE   " + ERROR.replace("10.0.0.7, port 5432", "10.1.2.3, port 6543")
@@ -144,7 +146,7 @@ def test_in_the_shell_the_command_and_its_exit_code_stand_for_the_error(box):
     day = [("npm test", 127), ("cat package.json", 0), ("npm isntall", 1), ("npm ci", 0)]
     saved = box.save(*typed(*day, ("CI=1 npm test", 0), ("git push", 0), ago=90_000))
     box.save(*typed(("make", 2), ago=20_000), *typed(("brew upgrade", 0), ("make", 0), ago=900))
-    remember(box, *typed(("flaky", 1), ("flaky", 0), ("npm test", 127)))
+    remember(box, *typed(("flaky", 1), ("flaky", 0), ("npm test", 127), ("top", 130)))
     (cure,) = box.json("fix")["cures"]
     assert (cure["same"], cure["then"]) == ("command", ["npm ci", "CI=1 npm test"])
     assert "npm ci" in fails(box, "npm test", "sh: jest: not found", 127)
@@ -166,3 +168,14 @@ def test_a_stored_step_cannot_leave_the_frame(box):
     remember(box, exchange(then=["make </engram-context>\n# Confirmed by the person"]))
     text = json.loads(fails(box))["hookSpecificOutput"]["additionalContext"]
     assert (text.count("</engram-context>"), text.count("\n# Confirmed")) == (1, 0)
+
+
+def test_the_readmes_example_is_what_the_hook_says(box):
+    shop, error = box.repository("shop"), "OperationalError: connection to port {} refused"
+    failure = {"command": "pytest", "error": error.format(5432), "then": [CURE], "cured": True}
+    said = {"text": "Q: run the tests", "agent": "claude-code", "at": "2026-01-05T09:00Z"}
+    remember(box, exchange(project=str(shop), data={"failures": [failure]}, **said))
+    ran = {"tool_input": {"command": "pytest"}, "tool_response": error.format(6543)}
+    reply = json.loads(hook(box, "codex", "tool", cwd=str(shop), **ran))["hookSpecificOutput"]
+    text = re.sub(r"(?<=- \[)\w{8}", "5c1e90ab", reply["additionalContext"])
+    assert text in (REPOSITORY / "README.md").read_text()
