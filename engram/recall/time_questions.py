@@ -194,12 +194,10 @@ def _folded(memories: list[Memory]) -> list[Hit]:
     return list(hits.values())
 
 
-def _answer(verdict: Verdict, advice: str, hits: list[Hit]) -> Answer:
-    return {
-        "verdict": verdict,
-        "advice": advice,
-        "hits": [hit | {"match": verdict} for hit in hits],
-    }
+def _answer(verdict: Verdict, listed: str, hits: list[Hit]) -> Answer:
+    """What was `listed` is a notice too, since each interface words a verdict its own way."""
+    graded = [hit | {"match": verdict} for hit in hits]
+    return {"verdict": verdict, "advice": listed, "notices": [listed], "hits": graded}
 
 
 def _narrowed(filters: Selection, *conditions: Condition) -> Selection:

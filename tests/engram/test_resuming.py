@@ -147,6 +147,8 @@ def test_a_question_that_is_only_about_a_time_lists_that_time(box, shop):
         "where did we leave off": ("strong", ["Refunds are ha", refunds, "pytest"]),
     }.items():
         assert asked(question) == answer, question
+    said = box.engram("search", "what failed yesterday afternoon", cwd=shop).stderr
+    assert f"No failure is stored from {YESTERDAY} 12:00 to {YESTERDAY} 18:00." in said
     assert asked("what happened yesterday", kind=["decision"]) == ("strong", [rounding])
     assert "pytest" not in asked("what did we do about refunds yesterday")[1][:2]
 

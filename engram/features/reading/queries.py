@@ -63,7 +63,7 @@ def search(reader: Reader, request: Search) -> Answer:
         return {"verdict": "none", "advice": "The query is empty; ask something.", "hits": []}
     if listed := answer_about_time(reader, request, filters):
         mark_changed_files(listed["hits"], request, reader.projects)
-        return listed | {"notices": filters.notices}
+        return listed | {"notices": filters.notices + listed["notices"]}
     found = reader.searcher.search(request.query, filters, request.limit, explain=request.explain)
     mark_changed_files(found.hits, request, reader.projects)
     mark_outcomes(reader, found.hits, filters)
