@@ -7,6 +7,10 @@ import time
 from buffer import clock, wire
 from buffer.caller import PERSON, UNKNOWN
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
 # Each interface that has a word for it, such as a flag, puts that in this sentence's place.
 WIDEN = "Ask for all projects to see them."
 
@@ -16,6 +20,16 @@ REMOVALS = {
     "purge": ("erase this and its history for good", "Erase"),
     "redact": ("mask a text for good, here and wherever else it stands", "Mask"),
 }
+# The fields by which a memory points to a change of mind, and how each is said.
+MARKS = {"outdated_by": "possibly outdated by", "conflicts_with": "may conflict with"}
+
+
+def marks(memory: Mapping[str, object]) -> list[str]:
+    return [
+        f"{words} {', '.join(id_[:8] for id_ in ids)}"
+        for name, words in MARKS.items()
+        if isinstance(ids := memory.get(name), list)
+    ]
 
 
 def plural(count: int, noun: str) -> str:

@@ -75,6 +75,7 @@ class Body(Content, Fingerprint, total=False):
     targets: list[str]
     dismisses: list[str]
     follows: list[str]
+    newer: list[str]
     vouches: str
     retired: bool
     promoted: bool

@@ -34,7 +34,13 @@ def emit(args: Args) -> None:
 
         emit_lines(args.text("jsonl"), _fields(args), as_json=args.has("json"))
     elif args.words:
-        report(_emit_text(args), as_json=args.has("json"))
+        saved = _emit_text(args)
+        report(saved, as_json=args.has("json"))
+        by_person = saved["trust"] == caller.CONFIRMED and saved["status"] == "stored"
+        if by_person and not args.has("json") and caller.is_person():
+            from emitters.settling import offer
+
+            offer(Home(), saved["id"])
     else:
         raise UsageError("give the text, or - to read it from standard input")
 

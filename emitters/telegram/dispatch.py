@@ -23,6 +23,7 @@ from emitters.telegram import (
     replies,
     reviewing,
     settings,
+    settling,
     spans,
 )
 from emitters.telegram.api import log, without_secrets
@@ -69,6 +70,7 @@ _BUTTONS: dict[str, Callable[[Turn, CallbackQuery, str], list[Reply]]] = {
     "done": planning.done,
     "save": questions.save,
     "rule": reviewing.rule,
+    "settle": settling.settle,
 }
 
 

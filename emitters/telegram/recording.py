@@ -21,7 +21,7 @@ from buffer.observation import MAX_TAGS, apply_policy, dates_of, draft
 from buffer.records import Draft, Saved
 from buffer.save import save
 from emitters.emit import due_clause
-from emitters.telegram import incoming, receipts, reminders, settings, spans
+from emitters.telegram import incoming, receipts, reminders, settings, settling, spans
 from emitters.telegram.receipts import Receipt
 from emitters.telegram.replies import Buttons, Reply
 from emitters.telegram.turn import Turn
@@ -135,7 +135,10 @@ def _record(
     source = f", as evidence from {incoming.author_of(message)}" if is_evidence else ""
     headline = f"{'Updated' if is_edit else 'Saved'} {receipt.kind} {_named(result)}{source}."
     button = {"Forget" if is_edit else "Undo": f"undo:{memory}"}
-    return turn.say("\n".join([headline, *dropped, *remarks, *_warnings([result])]), button)
+    said = turn.say("\n".join([headline, *dropped, *remarks, *_warnings([result])]), button)
+    return said + (
+        settling.after_saving(turn, result["id"]) if result["status"] == "stored" else []
+    )
 
 
 def _is_news(turn: Turn, message: Message, event: Draft, piece: int = 0) -> bool:

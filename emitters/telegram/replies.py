@@ -21,7 +21,7 @@ from telegram.error import TelegramError
 from buffer.cli.terminal import one_line, printable
 from buffer.excerpts import excerpt
 from buffer.kinds import DELIBERATE_KINDS
-from buffer.phrases import local_time
+from buffer.phrases import local_time, marks
 from buffer.records import Memory
 
 Reply = Callable[[Bot], Awaitable[object]]
@@ -126,7 +126,7 @@ def card(memory: Memory, characters: int = 1000) -> str:
     text = printable(excerpt(memory, characters))
     if len(text) > characters:
         text = f"{text[:characters]}… ({len(text) - characters:,} more characters)"
-    lines = [one_line(" · ".join([memory["id"][:8], *labels, day])), text]
+    lines = [one_line(" · ".join([memory["id"][:8], *labels, day, *marks(memory)])), text]
     lines += [one_line(f"{name}: {value}", characters) for name, value in _details(memory).items()]
     return "\n".join(lines)
 

@@ -11,7 +11,7 @@ from buffer.caller import PERSON
 from buffer.cli.terminal import one_line
 from buffer.errors import Conflict, Refused
 from buffer.phrases import REMOVALS
-from emitters.telegram import incoming, replies, settings
+from emitters.telegram import incoming, replies, settings, settling
 from emitters.telegram.replies import Reply
 from emitters.telegram.turn import Turn
 
@@ -33,7 +33,7 @@ _WITH_REASON = re.compile(r"(.*)\nwhy:([^\n]*)", re.DOTALL | re.IGNORECASE)
 
 def review(turn: Turn, message: Message, argument: str) -> list[Reply]:
     turn.require_owner(alone=True)
-    return _next_item(turn, 0)
+    return settling.waiting(turn) + _next_item(turn, 0)
 
 
 def rule(turn: Turn, press: CallbackQuery, subject: str) -> list[Reply]:

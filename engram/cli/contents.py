@@ -5,7 +5,7 @@
 
 HEADINGS = {
     "Find": "reading.search reading.recent reading.show reading.history fix pick tail ui",
-    "Correct and review": "edit review review.confirm review.reject review.feedback audit "
+    "Correct and review": "edit review review.confirm review.reject review.feedback settle audit "
     "erasing.forget erasing.restore erasing.purge redact",
     "Capture": "scan shell-init git-hook run telegram pause pause.resume",
     "Work with agents": "install install.uninstall context snapshot cycle mcp hook token",

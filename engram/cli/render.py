@@ -8,7 +8,7 @@ import sys
 from buffer.cli.terminal import one_line, printable
 from buffer.excerpts import excerpt
 from buffer.kinds import DATED_KINDS
-from buffer.phrases import author, local_time, plain
+from buffer.phrases import author, local_time, marks, plain
 from buffer.typed import cast
 from engram.cli import details
 
@@ -139,4 +139,5 @@ def _remarks(memory: Memory) -> str:
             remarks += " (done)"
     for path, change in memory.get("file_changes", {}).items():
         remarks += one_line(f" ({path} {change})")
+    remarks += "".join(f" ({mark})" for mark in marks(memory))
     return remarks + ("" if memory["state"] == "current" else f" ({memory['state']})")

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import os
 import sys
-import termios
 import textwrap
-import tty
 from collections import Counter
 from itertools import zip_longest
 
 from buffer.api.review import Amend, Confirm, Reject, Review, Ruled, Waiting
+from buffer.cli.keys import one_key
 from buffer.cli.terminal import one_line, printable, warn
 from buffer.errors import Conflict, Refused
 from buffer.phrases import REMOVALS
 from buffer.records import Memory
 from engram.cli import render, shared
+from engram.cli.changes_walk import count_changes, to_settle, walk_changes
 from engram.cli.editor import edited
 
 _HEADINGS = {
@@ -36,17 +36,18 @@ _USUAL_KEYS = "[c]onfirm  [r]eject  [e]dit  [s]kip  [q]uit"
 _MARKS = {"removed": ("[-{}-]", "red"), "added": ("{{+{}+}}", "green")}
 _NARROWEST_FOR_COLUMNS = 70
 _COLUMN_LINES = 6
-_END_OF_INPUT = (b"", b"\x04")
 
 
 def walk(request: Review) -> None:
     tally: Counter[str] = Counter()
     skipped: list[str] = []
+    changes = 0 if request.kind or request.agent else count_changes(request.project)
     while True:
         queue = shared.do(request.but(limit=1, skipped=skipped))
         for notice in queue["notices"]:
             warn(notice)
         if not queue["items"]:
+            changes = changes and walk_changes(request.project)
             break
         (item,) = queue["items"]
         print(f"\n{_described(item, queue['total'] - len(queue['skipped']))}")
@@ -62,14 +63,16 @@ def walk(request: Review) -> None:
             skipped.append(item["version"])
     done = ", ".join(f"{count} {status}" for status, count in tally.items() if count)
     left = f"{queue['total']:,} still waiting." if queue["total"] else "Nothing waits for review."
+    if changes:
+        left = f"{left if queue['total'] else ''} {to_settle(changes)}".lstrip()
     print(f"\n{done}. {left}" if done else left)
 
 
 def _settle(item: Waiting) -> str | None:
     """What became of the item, or None to stop."""
     while True:
-        key = _key(_KEYS.get(item["reason"], _USUAL_KEYS))
-        if key in "qs":
+        key = one_key(render.styled(_KEYS.get(item["reason"], _USUAL_KEYS), "bold"), "cresq")
+        if key in ("q", "s", ""):
             return "skipped" if key == "s" else None
         try:
             if answer := _rule(item, key):
@@ -96,21 +99,6 @@ def _rule(item: Waiting, key: str) -> Ruled | None:
 def _why() -> str:
     print("Why? (Enter to leave it out) ", end="", flush=True)
     return sys.stdin.buffer.readline().decode(errors="replace")
-
-
-def _key(prompt: str) -> str:
-    """Keys typed before the item was shown are dropped, and so are arrows and pasted text."""
-    before = termios.tcgetattr(0)
-    try:
-        tty.setcbreak(0, termios.TCSAFLUSH)
-        print(render.styled(prompt, "bold"), end=" ", flush=True)
-        while (key := os.read(0, 4096)) not in _END_OF_INPUT:
-            if (key := key.strip().lower()) in (b"c", b"r", b"e", b"s", b"q"):
-                return key.decode()
-        return "q"
-    finally:
-        termios.tcsetattr(0, termios.TCSADRAIN, before)
-        print()
 
 
 def _described(item: Waiting, left: int) -> str:

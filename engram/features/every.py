@@ -6,6 +6,8 @@ import engram.features.agenda.queries
 import engram.features.audit.operations
 import engram.features.backup.importing
 import engram.features.browsing.queries
+import engram.features.changes.queries
+import engram.features.changes.settling
 import engram.features.context.jobs
 import engram.features.context.queries
 import engram.features.cures.queries

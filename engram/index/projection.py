@@ -13,6 +13,7 @@ from buffer.errors import Unavailable
 from buffer.kinds import DELIBERATE_KINDS
 from buffer.records import Document, Event
 from engram.index import agenda, remains, schema, tallies, words
+from engram.index.changes.links import Links
 from engram.index.memory import facets_of, memory_of
 from engram.index.schema import NEVER
 from engram.index.vectors import VectorStore
@@ -108,6 +109,7 @@ class Projection:
         last = fresh[-1]
         with self.db:
             self._write(versions, last["seq"])
+            self.links.project(versions, fresh, self.position)
             sqlite.set_mark(self.db, "position", last["seq"])
             sqlite.set_mark(self.db, "last_event", last["id"])
         self.position = last["seq"]
@@ -130,12 +132,14 @@ class Projection:
         return self.vectors.discrepancy(with_text)
 
     def wipe_free_space(self) -> None:
+        self.links.forget_texts()
         self.db.execute("INSERT INTO words (words) VALUES ('optimize')")  # drops deleted terms
         free_space.wipe(self.db, self._path)
 
     def _open(self) -> None:
         self.db = schema.open_for_writing(self._path)
         self.vectors = VectorStore(self.db)
+        self.links = Links(self.db)
         self._tails = Tails()
         self.position = sqlite.mark(self.db, "position") or 0
         self._identity = sqlite.identity(self._path)
@@ -200,6 +204,7 @@ class Projection:
             "DELETE FROM facets WHERE facet = ? AND seq = ?", [(f, seq) for f in facets_of(memory)]
         )
         self.vectors.remove(seq)
+        self.links.drop([seq])
 
 
 def _event(row: tuple[int, str]) -> Event:

@@ -69,7 +69,7 @@ CREATE TABLE agenda (seq INTEGER PRIMARY KEY, lapses REAL NOT NULL);
 CREATE INDEX agenda_lapses ON agenda (lapses);
 
 -- Current versions that a later memory could outdate. `code` is NULL until the version can be
--- compared, and `bar` until it has been: see `engram.index.changes`.
+-- compared, and `bar` until it has been: see `engram.index.changes.links`.
 CREATE TABLE claims (
     seq INTEGER PRIMARY KEY, memory TEXT NOT NULL, circle TEXT, bar INTEGER, code BLOB
 );
@@ -82,12 +82,12 @@ CREATE TABLE changes (older INTEGER, newer INTEGER, PRIMARY KEY (older, newer)) 
 CREATE INDEX changes_newer ON changes (newer);
 -- What was settled: pairs of memories that both hold, and versions that gave way to a memory.
 CREATE TABLE both_hold (one TEXT, other TEXT, PRIMARY KEY (one, other)) WITHOUT ROWID;
-CREATE TABLE gave_way (seq INTEGER PRIMARY KEY, memory TEXT NOT NULL);
+CREATE TABLE gave_way (seq INTEGER PRIMARY KEY, memory TEXT NOT NULL, heir TEXT NOT NULL);
 CREATE VIEW open_changes AS
 SELECT older, newer, min(old.expires, new.expires) AS ends,
     old.trust = 'confirmed' AND new.trust != 'confirmed' AS disputed
 FROM changes CROSS JOIN versions old ON old.seq = older CROSS JOIN versions new ON new.seq = newer
-WHERE NOT EXISTS (
+WHERE (new.feedback >= 0 OR new.trust = 'confirmed') AND NOT EXISTS (
     SELECT 1 FROM claims a CROSS JOIN claims b CROSS JOIN both_hold
     WHERE a.seq = older AND b.seq = newer
     AND one = min(a.memory, b.memory) AND other = max(a.memory, b.memory)

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 import orjson
 
 from buffer.api.reading import Shown
+from buffer.phrases import MARKS
 from buffer.records import Memory
 
 MAX_REPLY_BYTES = 12_000
@@ -15,15 +16,8 @@ _SHORTEST_HIT = 160
 _LEAST_FIELD = 40
 _ALWAYS = ("id", "at", "agent", "trust", "kind")
 _WHEN_SET = (
-    "project",
-    "key",
-    "tags",
-    "proposals",
-    "relation",
-    "match",
-    "file_changes",
-    "failures",
-    "exits",
+    *("project", "key", "tags", "proposals", "relation", "match"),
+    *("file_changes", "failures", "exits", *MARKS),
 )
 
 

@@ -7,6 +7,7 @@ the frame, start a heading or pass for another item.
 from __future__ import annotations
 
 from buffer.caller import CONFIRMED
+from buffer.phrases import MARKS, marks
 from buffer.typed import TypedDict, cast
 
 TYPE_CHECKING = False
@@ -27,7 +28,6 @@ _BRACKETS = "<\uff1c\ufe64"
 _ESCAPES = {'"': '\\"', "\\": "\\\\"}
 _LONGEST_TEXT = 400
 _LONGEST_REASON = 160
-_PARTNERS = {"outdated_by": "possibly outdated by", "conflicts_with": "may conflict with"}
 
 
 class Quotable(TypedDict):
@@ -115,7 +115,7 @@ class Frame:
     def _add_with_partners(self, title: str, memory: Quotable, by_id: dict[str, Quotable]) -> None:
         """An older memory is never given without the newer, so both fit or neither is added."""
         told = self._seen.union(each["id"] for each in self._memories)
-        named = [id_ for name in _PARTNERS for id_ in _partners(memory, name) if id_ not in told]
+        named = [id_ for name in MARKS for id_ in _partners(memory, name) if id_ not in told]
         group = [*(by_id[id_] for id_ in named if id_ in by_id), memory]
         headings = (_CONFIRMED, _EVIDENCE, f"## {title}", f"## {title}")
         if group[1:] and _size(*map(self._line, group), *headings) > self._room:
@@ -158,10 +158,7 @@ class Frame:
             line += f" (since then {_quoted(path, _LONGEST_REASON)} {change})"
         if when := memory.get("when"):
             line += f" {'overdue since' if memory.get('overdue') else 'due'} {_label(str(when))}"
-        for name, words in _PARTNERS.items():
-            if ids := _partners(memory, name):
-                line += f" ({words} {', '.join(id_[:8] for id_ in ids)})"
-        return line
+        return line + "".join(f" ({mark})" for mark in marks(memory))
 
 
 def _claim(memory: Quotable) -> tuple[object, ...]:

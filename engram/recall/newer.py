@@ -12,9 +12,11 @@ from engram.store import sqlite
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
     from typing import TypeVar
 
+    from buffer.api.changes import Pair
+    from buffer.api.reading import Hit
     from buffer.records import Memory
     from engram.recall.reader import Reader
     from engram.recall.selection import Selection
@@ -23,20 +25,32 @@ if TYPE_CHECKING:
 
 _MOST_BESIDE = 3
 _LONGEST_CHAIN = 50
-_BEST_FIRST: tuple[object, ...] = ("strong", "weak", "none")
+_OPENING = 500
+_BEST_FIRST = ("strong", "weak", "none")
 _LINKED = f"""
 SELECT id, seq FROM documents WHERE id {sqlite.IN_LIST} AND (
     EXISTS (SELECT 1 FROM changes WHERE older = seq)
     OR EXISTS (SELECT 1 FROM changes WHERE newer = seq)
 )"""
 
+_HEIRS = """
+SELECT seq, memory, heir, (SELECT max(seq) FROM claims WHERE claims.memory = heir)
+FROM gave_way CROSS JOIN versions USING (seq) WHERE expires > ?"""
 
-def with_newer(reader: Reader, memories: Sequence[M], filters: Selection) -> list[M]:
+
+def with_newer(
+    reader: Reader,
+    memories: Sequence[M],
+    filters: Selection,
+    passes: Callable[[int], bool] = bool,
+    stays: Callable[[M, Memory], bool] = lambda older, newer: False,
+) -> list[M]:
     """The list, with each memory after what may have replaced it, and marked `outdated_by`.
 
     Evidence outdates nothing that is confirmed: it follows it, and both get `conflicts_with`.
-    What is added is in the scope of `filters`, and ranks as the hit that brought it. Call this
-    last: cutting the list may part a pair.
+    What is added is in the scope of `filters`, `passes` by its position, and ranks as the hit that
+    brought it. An older that `stays` is followed by the newer instead. Call this last: cutting the
+    list may part a pair.
     """
     links = _Links(reader, filters, memories)
     given = {links.seqs[each["id"]]: each for each in memories if each["id"] in links.seqs}
@@ -44,17 +58,21 @@ def with_newer(reader: Reader, memories: Sequence[M], filters: Selection) -> lis
     listed: list[M] = []
 
     def place(seq: int, cause: M, *, with_rivals: bool) -> None:
-        if seq in placed:
+        if seq in placed or not passes(seq):
             return
         placed.add(seq)
         memory = _ranked_as(cause, given.get(seq) or links.memory(seq))
         rivals = links.rivals(seq) if with_rivals or seq in given else []
         leads = memory["trust"] == CONFIRMED
-        for other in links.latest(seq):
-            place(other, cause, with_rivals=with_rivals)
+        newer = links.latest(seq)
+        for other in newer:
+            if not stays(memory, links.memory(other)):
+                place(other, cause, with_rivals=with_rivals)
         for other in () if leads else rivals:
             place(other, cause, with_rivals=False)
         listed.append(links.marked(memory, seq))
+        for other in newer:
+            place(other, cause, with_rivals=with_rivals)
         for other in rivals if leads else ():
             place(other, cause, with_rivals=False)
 
@@ -75,11 +93,58 @@ def marked(reader: Reader, memories: Sequence[M], filters: Selection) -> list[M]
     ]
 
 
+def open_changes(
+    reader: Reader, filters: Selection, about: str, limit: int, offset: int = 0
+) -> tuple[int, list[Pair]]:
+    """How many there are, and the latest. With `about`, only those of that version."""
+    where, bindings = any_of([clause(scope) for scope in filters.scopes])
+    if about:
+        seq = sqlite.value(reader.db, "SELECT seq FROM documents WHERE id = ?", about)
+        where, bindings = f"{where} AND (older = ? OR newer = ?)", [*bindings, seq, seq]
+    source = f"FROM open_changes CROSS JOIN versions ON seq = newer WHERE {where} AND ends > ?"
+    bindings.append(time.time())
+    latest = f"SELECT older, newer {source} ORDER BY newer DESC, older DESC LIMIT ? OFFSET ?"
+    found = sqlite.rows(reader.db, latest, *bindings, limit, offset)
+    memories = reader.memories([seq for pair in found for seq in pair])
+    total = sqlite.value(reader.db, f"SELECT count(*) {source}", *bindings)
+    return total, [{"older": memories[older], "newer": memories[newer]} for older, newer in found]
+
+
+def heirs(reader: Reader) -> dict[int, int]:
+    """For each version that was said to be replaced, the position of what stands in its place."""
+    found = sqlite.rows(reader.db, _HEIRS, time.time())
+    onward = {own: (heir, seq) for _, own, heir, seq in found}
+    standing = {}
+    for old, _, heir, seq in found:
+        for _ in range(_LONGEST_CHAIN):
+            if seq or heir not in onward:
+                break
+            heir, seq = onward[heir]
+        if seq:
+            standing[old] = seq
+    return standing
+
+
 def _ranked_as(cause: M, memory: Memory) -> M:
-    if "score" not in cause:
+    """A hit's place, match and best passage go to what it brings with it."""
+    if "score" not in cause or memory["id"] == cause["id"]:
         return cast("M", memory)
-    match = min(cause.get("match"), memory.get("match", "none"), key=_BEST_FIRST.index)
-    return cast("M", {"count": 1, **memory, "score": cause.get("score"), "match": match})
+    hit = cast("Hit", cause)
+    opening = {"part": "text", "text": memory["text"][:_OPENING], "start": 0, "score": 0}
+    own = cast("Hit", {"count": 1, "match": "none", "passages": [opening], **memory})
+    likeliest = max((each["score"] for each in hit["passages"]), default=0)
+    return cast(
+        "M",
+        {
+            **own,
+            "score": hit["score"],
+            "match": min(hit["match"], own["match"], key=_BEST_FIRST.index),
+            "passages": [
+                {**each, "score": max(each["score"], 0 if place else likeliest)}
+                for place, each in enumerate(own["passages"])
+            ],
+        },
+    )
 
 
 class _Links:
@@ -88,12 +153,15 @@ class _Links:
     def __init__(self, reader: Reader, filters: Selection, memories: Sequence[Memory]) -> None:
         self._reader = reader
         self._scope = any_of([clause(scope) for scope in filters.scopes])
+        self._memories: dict[int, Memory] = {}
         self._sides: dict[tuple[str, int], list[tuple[int, bool]]] = {}
         ids = [] if filters.of_the_past else [each["id"] for each in memories]
         self.seqs: dict[str, int] = dict(sqlite.rows(reader.db, _LINKED, wire.dumps(ids)))
 
     def memory(self, seq: int) -> Memory:
-        return self._reader.memories([seq])[seq]
+        if seq not in self._memories:
+            self._memories |= self._reader.memories([seq])
+        return self._memories[seq]
 
     def marked(self, memory: M, seq: int) -> M:
         marks = {"outdated_by": self.latest(seq), "conflicts_with": self.rivals(seq)}

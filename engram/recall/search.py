@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
@@ -11,10 +11,11 @@ from buffer.api.reading import Hit, Passage, Related, Verdict
 from buffer.errors import Unavailable
 from buffer.records import Memory
 from engram.index.vectors import Floats
-from engram.recall import passages, ranking, shortlist, verdict
+from engram.recall import newer, passages, ranking, shortlist, verdict
 from engram.recall.by_meaning import MeaningIndex
 from engram.recall.by_words import WordIndex
 from engram.recall.catalog import Catalog, Mask, Rows, integers
+from engram.recall.following import asked_for
 from engram.recall.named import Names
 from engram.recall.piece_measures import Asked
 from engram.recall.ranking import Matches
@@ -48,6 +49,14 @@ class Found:
     notices: list[str]
 
 
+def _with_heirs(ranked: list[Ranked], heirs: dict[int, int]) -> list[Ranked]:
+    best: dict[int, Ranked] = {}
+    for each in ranked:
+        row = heirs.get(each.row, each.row)
+        best.setdefault(row, replace(each, row=row))
+    return list(best.values())
+
+
 class Searcher:
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
@@ -77,11 +86,16 @@ class Searcher:
             vector = None
             notices.append(f"Searched by words only: {error}.")
         passing, in_scope = self.catalog.masks(filters)
+        heirs = {} if filters.of_the_past else newer.heirs(self._reader)
+        in_scope[list(heirs)] = in_scope[list(heirs.values())]  # the old words lead to the new
         wanted = passages.candidates(self.catalog, limit)
         ranked, needles = self._rank(query, vector, in_scope, wanted)
+        ranked = _with_heirs(ranked, heirs)
         ranked = passages.with_passages(self._reader, ranked, Asked(query, vector, needles), limit)
         grade = max((each.grade for each in ranked), default=verdict.NONE)
         hits = self._hits(ranked, in_scope, explain)
+        stays = asked_for(query, {h["id"]: r.signals for h, r in zip(hits, ranked, strict=True)})
+        hits = newer.with_newer(self._reader, hits, filters, in_scope.item, stays)[:limit]
         if grade == verdict.NONE and not filters.sealed:
             others, _ = self._rank(query, vector, passing & ~in_scope, limit=3)
             rows = [each.row for each in others if each.grade > verdict.NONE]

@@ -6,7 +6,7 @@ whether anything differs.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from buffer.kinds import DELIBERATE_KINDS
 from buffer.records import Memory
 from engram.recall.catalog import Rows
 from engram.recall.lookups import position_of
+from engram.recall.newer import marked, open_changes
 from engram.recall.selection import Selection
 from engram.recall.shortlist import best
 
@@ -30,6 +31,17 @@ _NEGATIONS = frozenset(("no", "not", "never", "t", "without", "stop"))
 
 
 def similar_memories(reader: Reader, memory: Memory, limit: int) -> list[Related]:
+    """Those that it may replace come first, and are marked."""
+    everything = Selection(Filters(), reader.projects)
+    _, pairs = open_changes(reader, everything, memory["id"], limit)
+    older = [pair["older"] for pair in pairs if pair["newer"]["id"] == memory["id"]]
+    found = {each["id"]: cast(Related, {**each, "relation": "may conflict"}) for each in older}
+    for each in _alike(reader, memory, limit):
+        found.setdefault(each["id"], each)
+    return marked(reader, list(found.values())[:limit], everything)
+
+
+def _alike(reader: Reader, memory: Memory, limit: int) -> list[Related]:
     searcher, text = reader.searcher, memory["text"][:_READ_CHARACTERS]
     if not (own := position_of(reader, memory["id"])):
         return []

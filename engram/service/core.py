@@ -16,6 +16,7 @@ from buffer.records import Event, Problem
 from engram.recall.reader import Reader
 from engram.service import displacement, erasure, registry, repair, scrubbing
 from engram.service.answers import with_notices
+from engram.service.comparer import Comparer
 from engram.service.drain import drain
 from engram.service.embedder import Embedder
 from engram.service.indexer import Indexer
@@ -30,6 +31,7 @@ from engram.store.writer import Writer
 A = TypeVar("A")
 PATIENCE_SECONDS = 1.0
 _MODEL_PATIENCE_SECONDS = 5.0
+_COMPARING_PATIENCE_SECONDS = 0.5
 _SHORT_EMBEDDING_QUEUE = 150  # about what one second embeds
 
 
@@ -41,7 +43,9 @@ class Service:
         self.writer = Writer(self.log, self.projects, self._on_commit)
         self.indexer = Indexer(home, self.log, self.projects)
         self.embedder = Embedder(home, self.indexer)
-        self.indexer.on_progress = self.embedder.worker.request
+        self.comparer = Comparer(self.indexer, self.embedder, self.projects)
+        self.indexer.on_progress = self._on_indexed
+        self.embedder.on_progress = self.comparer.worker.request
         self.drainer = Worker("draining the spool", partial(drain, home, self.writer))
         self.eraser = Worker("erasing purged text", self._erase)
         self.log_checker = Worker("checking the log", self._check_log)
@@ -74,6 +78,7 @@ class Service:
         for worker in (*self.jobs.values(), self.log_checker, self.eraser, self.drainer):
             await worker.stop()
         await self.embedder.stop()
+        await self.comparer.worker.stop()
         await self.indexer.close()
         async with self.writer.exclusive():
             if self.log.displaced and os.path.exists(self.home.lock):
@@ -149,7 +154,8 @@ class Service:
             self.embedder.loader: "search goes by words meanwhile; check the network, and "
             f"[embedding] in {self.home.config}",
         }
-        for worker in (*remedies, self.embedder.worker, self.log_checker, *self.jobs.values()):
+        behind = (self.embedder.worker, self.comparer.worker)
+        for worker in (*remedies, *behind, self.log_checker, *self.jobs.values()):
             if worker.error:
                 failing = worker in (self.drainer, self.indexer.worker)
                 what = f"{worker.name} failed: {worker.error}"
@@ -161,6 +167,7 @@ class Service:
         await self.catch_up()
         if request.by_meaning:
             await self.catch_up_meaning(began)
+        await self.comparer.catch_up(time.monotonic() + _COMPARING_PATIENCE_SECONDS)
         query = registry.QUERIES[type(request)]
         answer, unindexed = await self.indexer.read(
             lambda reader: (query(reader, request), reader.unindexed())
@@ -169,7 +176,7 @@ class Service:
         return self._with_backlog(answer, unindexed, by_meaning=request.by_meaning)
 
     def _with_backlog(self, answer: Remarks, unindexed: int, *, by_meaning: bool) -> Remarks:
-        stuck = [self.drainer, self.indexer.worker]
+        stuck = [self.drainer, self.indexer.worker, self.comparer.worker]
         if by_meaning:
             stuck.append(self.embedder.worker)
         notices = [
@@ -193,6 +200,10 @@ class Service:
     async def _erase(self) -> None:
         async with self.scrubbing:
             await erasure.erase_what_is_due(self)
+
+    def _on_indexed(self) -> None:
+        self.embedder.worker.request()
+        self.comparer.worker.request()
 
     def _on_commit(self) -> None:
         if self._whole:

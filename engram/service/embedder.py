@@ -7,6 +7,7 @@ import math
 import os
 import sys
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -44,6 +45,7 @@ class Embedder:
         self.worker = Worker("embedding", self._embed_waiting)
         self.waiting = 0
         self._characters, self._seconds = 0, 0.0  # embedded since nothing was waiting
+        self.on_progress: Callable[[], object] = lambda: None
 
     @property
     def state(self) -> str:
@@ -70,6 +72,12 @@ class Embedder:
         await self.worker.stop()
 
     async def _load(self) -> None:
+        try:
+            await self._load_chosen()
+        finally:
+            self.on_progress()
+
+    async def _load_chosen(self) -> None:
         settings = ModelSettings.of(Config(self._home))
         if settings == self._settings and (self._indexer.model or settings.model == NO_MODEL):
             return
@@ -93,6 +101,7 @@ class Embedder:
                 await asyncio.shield(self._indexer.worker.request())
             began = time.monotonic()
             batch = await self._indexer.write(partial(self._next_batch, model=model))
+            self.on_progress()
             if not batch:
                 self._characters, self._seconds = 0, 0.0
                 break

@@ -66,10 +66,10 @@ class Wish:
 
 
 def wishes(lineage: Lineage, version: Version) -> Iterator[Wish]:
-    """What is promoted or retired has only moved, and nobody wants its text gone."""
+    """What is promoted, retired or outdated has only given way, and nobody wants its text gone."""
     for event in lineage.events if version.forgotten_by else ():
         if event["id"] in version.forgotten_by and not (
-            event["body"].keys() & {"promoted", "retired", "follows"}
+            event["body"].keys() & {"promoted", "retired", "follows", "newer"}
         ):
             accepting = (
                 each

@@ -19,6 +19,7 @@ from buffer.project import is_ref
 from buffer.records import Event, Foreign
 from engram.store.bodies import apart_from, only
 from engram.store.lineage import (
+    BOTH_HOLD,
     ID_LISTS,
     PURGE_PROPOSED,
     REDACTION_PROPOSED,
@@ -36,7 +37,9 @@ from engram.store.redaction import (
 )
 
 _TYPE = re.compile(r"[a-z_-]{1,32}")
-_TARGETING_TYPES = (*RULING_TYPES, "forgotten", "restored", "purged", "feedback", REDACTED_TYPE)
+_TARGETING_TYPES = (
+    *(*RULING_TYPES, "forgotten", "restored", "purged", "feedback", REDACTED_TYPE, BOTH_HOLD),
+)
 _OF_A_MEMORY = (*VERSION_TYPES, *_TARGETING_TYPES, PURGE_PROPOSED, REDACTION_PROPOSED)
 _NOT_FREE_TEXT = (*ID_LISTS, "memory", "vouches", "redaction", "at", "expires", "trust")
 _SIGNATURE = ("agent", "trust", "claimed", "scripted", "proposal")

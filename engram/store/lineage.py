@@ -16,6 +16,7 @@ from engram.store.authority import VERSION_TYPES as VERSION_TYPES
 from engram.store.bodies import only
 
 PURGE_PROPOSED, REDACTION_PROPOSED = "purge_proposed", "redaction_proposed"
+BOTH_HOLD = "both_hold"
 CURRENT: Final = "current"
 REPLACED: Final = "replaced"
 PROPOSED: Final = "proposed"
@@ -26,7 +27,7 @@ ERASED: Final = "erased"
 NEW, REPLACE, FORGET, CONFLICT, WRONG = "new", "replace", "forget", "conflict", "wrong"
 PURGE, REDACT = "purge", "redact"
 VOTES = {"useful": 1.0, "stale": -0.5, WRONG: -1.0}
-ID_LISTS = ("replaces", "precedes", "targets", "keys", "dismisses", "follows")
+ID_LISTS = ("replaces", "precedes", "targets", "keys", "dismisses", "follows", "newer")
 _CONTENT = ("text", "kind", "tags", "data")
 LINKS = (*ID_LISTS, "memory", "vouches", "redaction", "whole", "trust", "claimed", "proposal")
 
@@ -41,6 +42,7 @@ class Version:
     feedback: float = 0
     review: str = ""
     forgotten_by: dict[str, str] = field(default_factory=dict)  # each event, and from when
+    gave_way_to: str = ""  # a memory, if it was forgotten only in favour of that
     forget_proposals: list[Event] = field(default_factory=list)
     erasure_proposals: list[Event] = field(default_factory=list)  # for the whole memory
     votes: list[Event] = field(default_factory=list)  # each voter's last
@@ -219,6 +221,8 @@ def _apply_forgetting(
                 continue
             if authority >= version.authority:
                 version.state = REJECTED if version.state == REJECTED else FORGOTTEN
+                if version.gave_way_to or not version.forgotten_by:
+                    version.gave_way_to = next(iter(event["body"].get("newer", ())), "")
                 version.forgotten_by[event["id"]] = (rulings.get(event["id"]) or event)["time"]
             else:
                 version.forget_proposals.append(event)

@@ -7,6 +7,7 @@ from collections import Counter
 from typing import cast
 
 from buffer import clock
+from buffer.api.filters import Filters
 from buffer.api.reading import (
     Answer,
     Change,
@@ -32,6 +33,7 @@ from engram.index import tallies
 from engram.recall import cures
 from engram.recall.file_changes import mark_changed_files
 from engram.recall.lookups import around
+from engram.recall.newer import marked
 from engram.recall.reader import Reader
 from engram.recall.repeats import mark_outcomes
 from engram.recall.selection import Selection
@@ -85,7 +87,7 @@ def search(reader: Reader, request: Search) -> Answer:
 @query(Recent)
 def recent(reader: Reader, request: Recent) -> Listing:
     filters = Selection(request, reader.projects)
-    hits = reader.newest(filters, request.limit)
+    hits = marked(reader, reader.newest(filters, request.limit), filters)
     mark_changed_files(hits, request, reader.projects)
     return {"hits": hits, "notices": filters.notices}
 
@@ -99,6 +101,7 @@ def show(reader: Reader, request: Show) -> Shown:
     memory = cast(Shown, shown(version, reader.projects))
     if proposals := [each.id for each in target.lineage.in_state(PROPOSED) if each is not version]:
         memory["proposals"] = proposals
+    (memory,) = marked(reader, [memory], Selection(Filters(), reader.projects))
     mark_changed_files([memory], request, reader.projects)
     if request.around:
         memory["before"], memory["after"] = around(reader, version.id)

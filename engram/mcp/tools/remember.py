@@ -11,7 +11,7 @@ _SIMILAR_PATIENCE_SECONDS = 0.5
 _SIMILAR_TEXT = 300
 _ADVICE = (
     "It is saved. The memories under `similar` may repeat or contradict it. If it replaces one, "
-    "forget that one. Giving an id as `replaces` does both in one step."
+    "forget that one, with this id as `newer`. Giving an id as `replaces` does both in one step."
 )
 
 

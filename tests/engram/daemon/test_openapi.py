@@ -54,6 +54,8 @@ def test_real_answers_are_as_described(model_box):
     assert api("search", query="staging port", explain=True, kind="decision", asker="a")["hits"]
     api("search", query="when is lunch", project="shop")
     assert api("similar", id=first["id"])["hits"]
+    api("changes")
+    api("settle", id=first["id"], newer=rival["id"], both=True, person=True)
     api("feedback", id=first["id"], vote="wrong", note="it moved")
     assert api("review", person=True)["items"]
     api("confirm", id=first["id"], person=True)

@@ -1,0 +1,1 @@
+"""Changes of mind: what may replace what, and settling it."""

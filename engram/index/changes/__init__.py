@@ -1,0 +1,1 @@
+"""Which memories may replace which: reading a claim, judging a pair, and keeping the links."""

@@ -1,0 +1,54 @@
+"""Finding what new memories may replace, behind their vectors."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+
+from engram.index.changes.links import Embedded
+from engram.index.projection import Projection
+from engram.service.embedder import Embedder
+from engram.service.indexer import Indexer
+from engram.service.worker import Worker
+from engram.store.projects import Projects
+
+_BACKLOG = 200  # beyond this, a read does not wait
+_POLL_SECONDS = 0.005
+
+
+class Comparer:
+    def __init__(self, indexer: Indexer, embedder: Embedder, projects: Projects) -> None:
+        self._indexer = indexer
+        self._embedder = embedder
+        self._projects = projects
+        self.worker = Worker("comparing memories", self._compare_waiting)
+        self.waiting = 0
+
+    async def catch_up(self, deadline: float) -> None:
+        """Let a read see what the latest saves may replace."""
+        embedder = self._embedder
+        while self.waiting + self._indexer.lag < _BACKLOG and time.monotonic() < deadline:
+            vectors_to_come = embedder.state == "loading" or embedder.worker.busy
+            if not (self.worker.busy or (self.waiting and vectors_to_come)):
+                return
+            await asyncio.sleep(_POLL_SECONDS)
+
+    async def _compare_waiting(self) -> None:
+        more = await self._indexer.write(self._begin)
+        while more:
+            more = await self._indexer.write(self._step)
+
+    def _begin(self, index: Projection) -> bool:
+        if self._embedder.state != "loading":
+            index.links.begin(self._model(), self._projects)
+        return self._step(index)
+
+    def _step(self, index: Projection) -> bool:
+        ready = self._embedder.state != "loading" and self._indexer.lag < _BACKLOG
+        stepped = ready and index.links.step(self._model(), self._projects)
+        self.waiting = index.links.count_waiting(_BACKLOG)
+        return bool(stepped and self.waiting)
+
+    def _model(self) -> Embedded | None:
+        model = self._indexer.model
+        return Embedded(model.fingerprint, model.floor) if model else None
