@@ -23,13 +23,25 @@ from engram.web.pages import (
     memories,
     memory,
     review,
+    settling,
 )
 from engram.web.rendering import render
 from engram.web.sessions import SESSION_SECONDS, Sessions, matches
 
 _COOKIE = "engram"
 _SESSIONS = web.AppKey("sessions", Sessions)
-_PAGES = (memories, memory, conversation, review, changes, audit, activity, cycles, health)
+_PAGES = (
+    memories,
+    memory,
+    conversation,
+    review,
+    changes,
+    settling,
+    audit,
+    activity,
+    cycles,
+    health,
+)
 _LARGEST_FORM = 2 * 1024 * 1024  # the longest text, percent-encoded
 _HEADERS = {
     "Content-Security-Policy": (

@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from buffer.cli.terminal import printable
 from buffer.excerpts import excerpt
-from buffer.phrases import REMOVALS
+from buffer.phrases import REMOVALS, marks
 from engram.web import wording
 from engram.web.edit_form import editable
 
@@ -28,6 +28,7 @@ _templates = jinja2.Environment(
     auto_reload=False,
 )
 _templates.globals["removals"] = REMOVALS
+_templates.filters["marks"] = marks
 _templates.filters["passages"] = excerpt
 _templates.filters |= {each.__name__: each for each in (*wording.FILTERS, editable)}
 

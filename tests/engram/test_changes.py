@@ -8,6 +8,7 @@ import pexpect
 import pytest
 
 from benchmarks.changes import pairs
+from tests.browser import Visitor
 from tests.mcp_client import mcp_session
 from tests.sandbox import texts
 
@@ -125,6 +126,18 @@ def test_the_links_are_the_same_in_any_order_of_arrival(box, other_box):
         other.call("changes")
     box.call("reindex")
     assert open_pairs(other) == open_pairs(box) == expected
+
+
+def test_the_page_marks_the_older_and_settles_the_pair(box):
+    older, newer = save_in_turn(box, OLD, NEW, trust="confirmed")
+    person, onlooker = (Visitor(box.call("ui", person=each)["url"]) for each in (True, False))
+    assert f"possibly outdated by {newer[:8]}" in person.get(q=QUESTION).texts(".row")[1]
+    for page in ("review", f"memory/{older}"):
+        assert person.get(page).texts(".change .text") == [NEW, OLD]
+    assert onlooker.post("settle", id=older, newer=newer).status == 403
+    after = person.post("settle", id=older, newer=newer, both="", queue="")
+    assert after.texts("h1") == ["Nothing waits for you"]
+    assert len(box.call("recent")["hits"]) == 2
 
 
 def test_one_key_settles_it_at_a_terminal_but_no_script_waits(box):

@@ -56,22 +56,19 @@ def signs(newer: Claim, older: Claim, cosine: float) -> dict[str, float]:
     subject = [w for w in newer.words if not (w.value or w.stem in newer.adopted)]
     if 1 in named:  # the old choice says what is meant, and the rest may be the new one
         subject = [w for w in subject if w not in fresh or _is_object(w)]
-    shared = sum(word not in fresh for word in subject) / len(subject) if subject else 0
     other_subject = _counted([word for word in subject if word in fresh])
     quantities = all(any(word.quantity for word in each) for each in (fresh, stale))
     adopts = any(word.stem in newer.adopted for word in fresh)
     gives_up = any(named) or flipped or adopts
     both = [each for each in _differences(newer, older) if each.old and each.new]
-    same_but_for_values = _is_one_value(stale, older) and 0 < len(fresh) <= len(stale) + 1
     speaking_for = {
         "cosine": cosine,
         "cosine, if told": cosine * told,
         "told": told,
         "told plainly": bool(newer.cues & {"swapping", "overruling", "ending"}),
-        "names the old choice": 1 in named or reordered,
-        "names the old value": any(w.value and w.stem in given_up for w in older.words),
+        "names the old value": any(w.value and w.stem in given_up for w in older.words)
+        or reordered,
         "denies the same": flipped and not (fresh and stale),
-        "shares its subject": shared,
         "all of its subject, if told": told and bool(subject) and not other_subject,
         "speaks of the older's topic, if told": _share(older.topic, newer) * told,
         "has a topic of the older's": _share(newer.topic, older),
@@ -79,22 +76,18 @@ def signs(newer: Claim, older: Claim, cosine: float) -> dict[str, float]:
         "another name": all(any(_is_name(w) for w in each) for each in (fresh, stale)),
         "a new value, if told": told and _has_value(stale) and (_has_value(fresh) or adopts),
         "one value for another": _is_one_value(fresh, newer) and _is_one_value(stale, older),
-        "says the same of another value": same_but_for_values and not told,
     }
     against = {
         "always": 1,
         "names something else": bool(named) and not any(named),
         "names part of something else": 0 < max(named, default=0) < 1,
         "moves something else": any(named) and any(w in fresh for w in subject),
-        "adopts what held": bool(newer.adopted) and all(_holds(older, s) for s in newer.adopted),
         "adds": "adding" in newer.cues,
         "events": "happening" in newer.cues and not told,
         "one of many": "one of many" in newer.cues & older.cues and not (told or quantities),
         "shares no word": len(fresh) == len(newer.words),
         "words of another subject": other_subject,
         "words of another subject, if not told": other_subject * (not told),
-        "words left behind": _counted([word for word in stale if not word.value]),
-        "keeps the value": _has_value(older.words) and not (_has_value(stale) or gives_up),
         "no new value": not (_has_value(fresh) or gives_up),
         "another sort of value": _sorts(fresh) ^ _sorts(stale) == {True, False},
         "another predicate": "" != newer.predicate != older.predicate != "",

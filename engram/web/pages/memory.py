@@ -9,6 +9,7 @@ from aiohttp import web
 
 from buffer.api.audit import Audit
 from buffer.api.browsing import Repeats
+from buffer.api.changes import Changes
 from buffer.api.reading import Hidden, History, Written
 from buffer.api.review import Run
 from buffer.kinds import CAPTURED_KINDS
@@ -39,6 +40,9 @@ async def memory(request: web.Request) -> web.Response:
         "memory",
         memory=shown,
         seen=history["seen"],
+        changes=await asking.ask(Changes(id=shown["id"], glance=True))
+        if shown["state"] == CURRENT
+        else None,
         original=versions[0],
         repeats=await asking.ask(Repeats(id=shown["id"])) if captured else None,
         current=[each for each in versions if each["state"] == CURRENT and each is not shown],

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from aiohttp import web
 
+from buffer.api.changes import Changes
 from buffer.api.review import Review
 from engram.web.page_request import PAGE_REQUEST
 
 _FILTERS = ("project", "kind", "agent")
+_CHANGES = 5
 
 
 async def review(request: web.Request) -> web.Response:
@@ -16,7 +18,11 @@ async def review(request: web.Request) -> web.Response:
     queue = await asking.ask(asking.parsed(Review).but(limit=1, offset=0, skipped=skipped))
     previous = max(queue["skipped"], key=skipped.index, default=None)
     filters = asking.typed(*_FILTERS)
-    return await asking.page("review", queue=queue, previous=previous, filters=filters)
+    wanted = Changes(project=asking.query.get("project", ""), limit=_CHANGES, glance=True)
+    changes = None if filters.keys() - {"project"} else await asking.ask(wanted)
+    return await asking.page(
+        "review", queue=queue, previous=previous, filters=filters, changes=changes
+    )
 
 
 async def step(request: web.Request) -> web.Response:
