@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks import corpus
 from benchmarks.changes import pairs
 from engram.index.changes import judging
 from engram.index.changes.claim import claim_of
@@ -12,9 +13,10 @@ from engram.index.vectors import Floats
 from engram.recall.model import ModelSettings
 from engram.recall.model_files import load_model
 
-_FOLDS, _STEPS, _RATE, _SHRINKING = 10, 3000, 2.0, 0.0003
+_FOLDS, _STEPS, _RATE, _SHRINKING = 10, 3000, 3.0, 0.0001
 _SIBLINGS_LINKED = 0.025  # in the folds that the fit did not see
 _STRANGERS, _A_STRANGERS_WEIGHT = 3, 0.15
+_PROSE, _PROSE_WEIGHT = 2500, 0.125
 _SAME_SUBJECT = 0.45  # the older halves of two pairs, whose crossing may then be a true change
 
 
@@ -39,6 +41,11 @@ def main() -> None:
             key=lambda text: (-vectors[text] @ vectors[each.newer], text),
         )
         cases += [(each.newer, o, False, _A_STRANGERS_WEIGHT, number) for o in others[:_STRANGERS]]
+    prose = corpus.sentences()[:_PROSE]  # nothing here replaces anything
+    vectors |= {text: model.passages(text)[0] for text in prose}
+    table = np.array([vectors[text] for text in prose])
+    nearest = np.argsort(table @ table.T)[:, -2]
+    cases += [(text, prose[nearest[n]], False, _PROSE_WEIGHT, n) for n, text in enumerate(prose)]
     found = {}
     for mode in ("meaning", "words"):
         rows = [
@@ -63,10 +70,11 @@ def main() -> None:
         linked = unseen > bar
         print(
             f"By {mode}, linked in unseen folds: {linked[changes].mean():.0%} of changes, "
-            f"{linked[siblings].mean():.0%} of siblings, {linked[shares < 1].mean():.0%} of others"
+            f"{linked[siblings].mean():.0%} of siblings, {linked[: -len(prose)][shares[: -len(prose)] < 1].mean():.0%} "
+            f"of others, {linked[-len(prose) :].mean():.1%} of unrelated prose"
         )
-        for at in np.flatnonzero(linked != changes) if mode == "meaning" else ():
-            kind = "missed" if changes[at] else "sibling" if siblings[at] else "other"
+        for at in np.flatnonzero((linked != changes) & (shares == 1)) if mode == "meaning" else ():
+            kind = "missed" if changes[at] else "sibling"
             print(f"  {kind} {unseen[at] - bar:+.1f}: {cases[at][1]} | {cases[at][0]}")
     Path(judging.__file__).with_name("weights.json").write_text(json.dumps(found, indent=2) + "\n")
 

@@ -15,6 +15,7 @@ from engram.index.schema import TOKENIZER
 from engram.index.words import spaced
 
 READ_CHARACTERS = 600
+SHORTEST_PREFIX = 4
 _TOKEN = re.compile(r"->|[^\W_]+(?:(?:[.:/_@-]|'(?=t\b))[^\W_]+)*[+#]*|[,;:.!?()=→]")
 _POSSESSIVE = re.compile(r"'(?:s|ve|re|ll|d|m)\b")
 _QUANTITY = re.compile(r"[\d.:]+[a-z]{0,3}")
@@ -37,6 +38,7 @@ class Word(NamedTuple):
 class Claim:
     words: tuple[Word, ...]  # without little words and words of change
     stems: frozenset[str]  # with the parts of compounds
+    beginnings: dict[str, list[str]]  # the longer stems, by their first letters
     cues: frozenset[str]  # the names in `vocabulary.CUES` that it matches
     given_up: tuple[frozenset[str], ...]  # each thing that it names as the old choice
     adopted: frozenset[str]  # what it names as the new one
@@ -67,6 +69,8 @@ def claim_of(text: str, rejected: str = "") -> Claim:
     cues = {name for name, pattern in known.CUES.items() if pattern.search(plain)}
     if "adding" in cues:
         cues.discard("dating")  # "now also"
+    if rejected:
+        cues.add("overruling")
     given_up = [
         *(_name(found[1].split()) for found in known.OLD_FOLLOWS.finditer(plain)),
         *(_name(plain[: found.start()].split()[::-1]) for found in known.OLD_LEADS.finditer(plain)),
@@ -77,9 +81,15 @@ def claim_of(text: str, rejected: str = "") -> Claim:
     stated = _TOKEN.findall(known.REASON.sub("", text))
     words = _words(stated, opens_with_name=bool(known.AFTER_A_NAME.match(plain)))
     parts = {_stem(part) for word in words for part in _JOINTS.split(word.stem) if part.isalpha()}
+    stems = frozenset(word.stem for word in words) | parts
+    beginnings: dict[str, list[str]] = {}
+    for stem in stems:
+        if len(stem) >= SHORTEST_PREFIX and stem.isalpha():
+            beginnings.setdefault(stem[:SHORTEST_PREFIX], []).append(stem)
     return Claim(
         tuple(words),
-        frozenset(word.stem for word in words) | parts,
+        stems,
+        beginnings,
         frozenset(cues),
         tuple(filter(None, given_up)),
         frozenset[str]().union(*adopted) - old if cues & known.OF_CHANGE else frozenset(),
@@ -94,6 +104,7 @@ def _topic(words: list[Word]) -> frozenset[str]:
     return frozenset(word.stem for word in plain if word.phrase == plain[0].phrase)
 
 
+@lru_cache(50_000)
 def _says_nothing(token: str) -> bool:
     return token in known.LITTLE or not token[0].isalnum() or bool(known.CUE_WORD.fullmatch(token))
 

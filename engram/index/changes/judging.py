@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from importlib.resources import files
@@ -12,14 +13,13 @@ from typing import NamedTuple
 
 import orjson
 
-from engram.index.changes.claim import Claim, Word
+from engram.index.changes.claim import SHORTEST_PREFIX, Claim, Word
 from engram.index.changes.vocabulary import BEFORE_A_VALUE, CUE_WORD
 
 WEIGHTS: dict[str, dict[str, float]] = orjson.loads(
     files(__package__).joinpath("weights.json").read_bytes()
 )
-_SHORTEST_PREFIX = 4
-_MOST_COUNTED = 4
+_A_FEW, _MOST_COUNTED = 3, 4
 _NARROWING = frozenset(("for", "when", "if", "about"))
 
 
@@ -31,7 +31,7 @@ class _Difference(NamedTuple):
 
 def may_replace(newer: Claim, older: Claim, cosine: float | None) -> bool:
     """Without a `cosine`, by the words alone."""
-    if cosine is None and newer.stems.isdisjoint(older.stems):
+    if newer.stems.isdisjoint(older.stems) and (cosine is None or not newer.tells_of_change):
         return False
     weights = WEIGHTS["words" if cosine is None else "meaning"]
     found = signs(newer, older, cosine or 0)
@@ -59,15 +59,15 @@ def signs(newer: Claim, older: Claim, cosine: float) -> dict[str, float]:
     other_subject = _counted([word for word in subject if word in fresh])
     quantities = all(any(word.quantity for word in each) for each in (fresh, stale))
     adopts = any(word.stem in newer.adopted for word in fresh)
+    names_value = reordered or any(w.value and w.stem in given_up for w in older.words)
+    plainly = bool(newer.cues & {"swapping", "overruling", "ending"})
     gives_up = any(named) or flipped or adopts
     both = [each for each in _differences(newer, older) if each.old and each.new]
     speaking_for = {
         "cosine": cosine,
         "cosine, if told": cosine * told,
         "told": told,
-        "told plainly": bool(newer.cues & {"swapping", "overruling", "ending"}),
-        "names the old value": any(w.value and w.stem in given_up for w in older.words)
-        or reordered,
+        "names the old value": names_value,
         "denies the same": flipped and not (fresh and stale),
         "all of its subject, if told": told and bool(subject) and not other_subject,
         "speaks of the older's topic, if told": _share(older.topic, newer) * told,
@@ -88,6 +88,9 @@ def signs(newer: Claim, older: Claim, cosine: float) -> dict[str, float]:
         "shares no word": len(fresh) == len(newer.words),
         "words of another subject": other_subject,
         "words of another subject, if not told": other_subject * (not told),
+        "much else in the newer": _beyond_a_few(fresh),
+        "much else in the older": 0 if names_value and plainly else _beyond_a_few(stale),
+        "told only by a denial": told and not newer.tells_of_change and bool(fresh and stale),
         "no new value": not (_has_value(fresh) or gives_up),
         "another sort of value": _sorts(fresh) ^ _sorts(stale) == {True, False},
         "another predicate": "" != newer.predicate != older.predicate != "",
@@ -105,15 +108,16 @@ def _holds(claim: Claim, stem: str) -> bool:
     """Also in a longer or a shorter form, as `host` is in `hostname`."""
     if stem in claim.stems:
         return True
-    return len(stem) >= _SHORTEST_PREFIX and any(
-        (each.startswith(stem) or stem.startswith(each)) and (each + stem).isalpha()
-        for each in claim.stems
-        if len(each) >= _SHORTEST_PREFIX
-    )
+    alike = claim.beginnings.get(stem[:SHORTEST_PREFIX], ()) if stem.isalpha() else ()
+    return any(each.startswith(stem) or stem.startswith(each) for each in alike)
 
 
 def _counted(words: list[Word]) -> float:
     return min(len(words), _MOST_COUNTED) / _MOST_COUNTED
+
+
+def _beyond_a_few(words: list[Word]) -> float:
+    return math.log2(max(len(words) / _A_FEW, 1))
 
 
 def _is_object(word: Word) -> bool:
@@ -168,10 +172,13 @@ def _purpose(words: list[Word]) -> bool:
 
 
 def _numbers(difference: _Difference) -> bool:
-    """As in "build 812 passed": a number that names its subject, with more said after it."""
+    """As in "build 812 passed" and "in zone 2": a number that says which one is meant."""
     old, new, following = difference
-    labels = all(each[0].joined and not each[0].after and each[0].value for each in (old, new))
-    return labels and following is not None and not following.quantity
+    if not all(each[0].joined and each[0].value for each in (old, new)):
+        return False
+    if new[0].after in ("in", "for", "of"):
+        return new[0].quantity and new[0].stem.isdigit()
+    return not new[0].after and following is not None and not following.quantity
 
 
 def _on_other_sides(newer: Claim, older: Claim) -> bool:

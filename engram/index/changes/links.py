@@ -32,7 +32,7 @@ from engram.store.sqlite import IN_LIST
 _KINDS = ("note", "decision", "fact", "procedure", "preference")
 _EVERYWHERE = ""  # the circle of preferences, and of memories with no project
 _NEAREST = 6
-_NEAR_IF_TOLD, _NEAR = round(0.15 * ALIKE), round(0.4 * ALIKE)
+_NEAR_IF_TOLD, _NEAR = round(0.15 * ALIKE), round(0.35 * ALIKE)
 _MOST_A_STEP, _PRODUCTS_A_STEP = 64, 2_000_000
 _Near = tuple[int, float, float, int]  # a product, and the earlier claim's times and position
 _claim_of = lru_cache(4096)(claim_of)
@@ -200,7 +200,9 @@ class Links:
 
     def _judge(self, batch: list[_Waiting], model: Embedded | None, projects: Projects) -> None:
         claims = self._claims([each.seq for each in batch])
-        bars = {seq: _NEAR_IF_TOLD if _tells(claim) else _NEAR for seq, claim in claims.items()}
+        bars = {
+            seq: _NEAR_IF_TOLD if claim.tells_of_change else _NEAR for seq, claim in claims.items()
+        }
         near: dict[int, list[_Near]] = defaultdict(list)
         for pool, beside in self._meetings(batch, projects):
             for each, products in zip(beside, pool.products([w.code for w in beside]), strict=True):
@@ -272,10 +274,6 @@ def _claim_in(memory: Document) -> Claim:
     rejected = memory["data"].get("rejected", [])
     options = "\n".join(map(str, rejected)) if isinstance(rejected, list) else str(rejected)
     return _claim_of(memory["text"][:READ_CHARACTERS], options[:READ_CHARACTERS])
-
-
-def _tells(claim: Claim) -> bool:
-    return claim.tells_of_change or bool(claim.given_up)
 
 
 def _later_ones_reached(pool: Pool, arrivals: Sequence[_Waiting]) -> list[int]:
