@@ -67,11 +67,11 @@ def main() -> None:
         weights = fitted(signs, labels, shares)
         weights[names.index("always")] += bar
         found[mode] = {name: round(float(w), 2) for name, w in zip(names, weights, strict=True)}
-        linked = unseen > bar
+        linked, others = unseen > bar, shares == np.float32(_A_STRANGERS_WEIGHT)
         print(
             f"By {mode}, linked in unseen folds: {linked[changes].mean():.0%} of changes, "
-            f"{linked[siblings].mean():.0%} of siblings, {linked[: -len(prose)][shares[: -len(prose)] < 1].mean():.0%} "
-            f"of others, {linked[-len(prose) :].mean():.1%} of unrelated prose"
+            f"{linked[siblings].mean():.0%} of siblings, {linked[others].mean():.0%} of others, "
+            f"{linked[-len(prose) :].mean():.1%} of unrelated prose"
         )
         for at in np.flatnonzero((linked != changes) & (shares == 1)) if mode == "meaning" else ():
             kind = "missed" if changes[at] else "sibling"
