@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from buffer import wire
 from buffer.api.reminders import AfterTool
 
@@ -25,7 +27,8 @@ def tool_call(payload: Foreign, *, failed: bool) -> AfterTool | None:
     given = payload.get("tool_input")
     if not isinstance(given, dict) or payload.get("is_interrupt"):
         return None
-    if files := _patched(given) or _texts(given, _PATH_FIELDS):
+    searched_or_read = filter(os.path.isfile, _texts(given, ("path",)))
+    if files := _patched(given) or [*_texts(given, _PATH_FIELDS), *searched_or_read]:
         return AfterTool(files=files[:_MOST_FILES])
     if not isinstance(command := given.get("command"), str):
         return None

@@ -23,6 +23,7 @@ def test_the_first_touch_of_a_file_gives_its_decisions_and_corrections_and_nothi
     shop = shop_with_lessons(box)
     touches = {
         "claude-code": {"file_path": str(shop / "src/cart.py")},
+        "cursor": {"path": str(shop / "src/cart.py")},
         "gemini-cli": {"file_path": "src/cart.py"},
         "opencode": {"filePath": str(shop / "src/cart.py")},
         "codex": {"command": "*** Begin Patch\n*** Update File: src/cart.py\n*** End Patch"},
@@ -41,6 +42,15 @@ def test_the_first_touch_of_a_file_gives_its_decisions_and_corrections_and_nothi
     assert touch("codex", {"file_path": "src/tax.py"}, "new") == ""
     assert touch("codex", {"command": "git add src/cart.py"}, "new") == ""
     assert CORRECTION not in touch("codex", touches["codex"], "earlier")
+
+
+def test_a_files_note_comes_with_what_replaced_it(box):
+    shop = box.repository("shop")
+    box.emit("--file", "mail.py", "Emails go out via SendGrid", cwd=shop)
+    box.emit("Replaced SendGrid with Postmark for emails", cwd=shop)
+    box.call("drain")
+    told = hook(box, "codex", "tool", tool_input={"file_path": "mail.py"}, cwd=str(shop))
+    assert told.index("Postmark") < told.index("possibly outdated by")
 
 
 def test_each_hook_can_be_turned_off(box):
