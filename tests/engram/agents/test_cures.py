@@ -121,10 +121,14 @@ def test_odd_tool_calls_pass_in_silence(box):
 
 
 def test_a_note_that_quotes_the_error_is_a_cure(box):
-    remember(box, "If you see No module named yaml, run uv sync", "Every module is named in yaml")
+    remember(
+        box,
+        "If you see No module named yaml, run uv sync",
+        "The Helm chart has yaml for each module, named by team; no exceptions",
+    )
     told = fails(box, error="ModuleNotFoundError: No module named 'yaml'")
     assert "run uv sync" in told
-    assert "Every module" not in told
+    assert "Helm" not in told
 
 
 def test_engram_run_links_an_error_to_what_followed(box):
