@@ -51,3 +51,13 @@ def memories(count):
             "tags": [f"topic{chance.randrange(10)}"],
             "at": clock.stamp(_FIRST_MOMENT + 60 * number),
         }
+
+
+def exchanges(count):
+    """As long as those of real transcripts: 3,200 characters on average, and a few far longer."""
+    pool, chance = sentences()[_HELD_OUT:], random.Random(2)
+    for number, memory in enumerate(memories(count)):
+        length = min(int(chance.lognormvariate(3.1, 1)), 200) + 1
+        paragraphs = [" ".join(chance.choices(pool, k=3)) for _ in range(length // 3 + 1)]
+        text = f"Q: {memory['text']}\n\nA: " + "\n\n".join(paragraphs)
+        yield memory | {"text": text, "kind": "exchange", "thread": f"thread-{number // 7}"}

@@ -1,4 +1,4 @@
-"""Search against size: python -m benchmarks.search [SIZE...] [--plot FILE.svg]
+"""Search against size: python -m benchmarks.search [SIZE...] [--exchanges] [--plot FILE.svg]
 
 The unit is one plain sqlite-vec scan of 100,000 float vectors for the ten nearest.
 """
@@ -69,9 +69,10 @@ async def mcp_and_socket_seconds(home, queries):
     return statistics.median(over_mcp), statistics.median(over_socket)
 
 
-def measure(size, unit):
+def measure(size, unit, memories):
     p50, p95, megabytes = TARGETS.get(size, (None, None, None))
-    with filled_home(size) as home:
+    filters = FILTERS[memories is corpus.exchanges :]  # there are no decisions among those
+    with filled_home(size, memories) as home:
         first = seconds(lambda: Engram().search("the first search", project=corpus.PROJECT))
         report(
             f"{size:,}: start and first search", first, "s", at_most=2 if size == 100_000 else None
@@ -79,7 +80,7 @@ def measure(size, unit):
         Engram().drain()
         plain = [search_seconds(home, query) for query in corpus.queries(QUERIES)]
         filtered = [
-            search_seconds(home, query, **FILTERS[number % len(FILTERS)])
+            search_seconds(home, query, **filters[number % len(filters)])
             for number, query in enumerate(corpus.queries(QUERIES, skip=QUERIES))
         ]
         for name, times in (("search", plain), ("filtered", filtered)):
@@ -99,9 +100,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sizes", nargs="*", type=int, default=[10_000])
     parser.add_argument("--plot", type=os.path.abspath)
+    parser.add_argument("--exchanges", action="store_true", help="of real length, and nothing else")
     args = parser.parse_args()
     unit = plain_scan_seconds()
-    results = {size: measure(size, unit) for size in args.sizes}
+    memories = corpus.exchanges if args.exchanges else corpus.memories
+    results = {size: measure(size, unit, memories) for size in args.sizes}
     if args.plot:
         plot.search_against_size(args.plot, results, unit)
 
