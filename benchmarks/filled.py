@@ -59,7 +59,9 @@ def _fill_vectors(home, real_count):
     def embedding(item, vector):
         """The pieces of a long exchange are blends of its own vector and of others."""
         blends = unit(vector + real[chance.integers(len(real), size=len(item.pieces))])
-        return Embedding([vector], dict(zip(item.pieces.values(), map(code_of, blends), strict=True)))
+        return Embedding(
+            [vector], dict(zip(item.pieces.values(), map(code_of, blends), strict=True))
+        )
 
     while waiting := index.vectors.waiting(5000):
         numbers = np.array([item.seq - first for item in waiting])

@@ -39,16 +39,17 @@ def excerpt(memory: Memory, room: int) -> str:
 def woven(memory: Memory, passages: Sequence[Passage]) -> str:
     """In the order of the text, after the opening of an exchange's request. `…` marks each gap."""
     text = memory["text"]
+    labelled = text.startswith(("Q: ", "Q (", "A: "))
     spans = sorted(
-        (start, start + len(each["text"]), _LABELS[each["part"]])
+        (start, start + len(each["text"]), _LABELS[each["part"]] * labelled)
         for each in passages
         if (start := each["start"]) is not None
     )
     request = text[: spans[0][0] if spans else None][: _REQUEST + 1].partition("\n\n")[0]
-    if memory["kind"] == "exchange" and request not in _LABELS.values():
+    if memory["kind"] == "exchange" and text.startswith("Q") and request not in _LABELS.values():
         if len(request) > _REQUEST:
             request = request[: max(request.rfind(" "), _REQUEST // 2)]
-        spans.insert(0, (0, len(request), _LABELS["person"] if text.startswith("Q") else ""))
+        spans.insert(0, (0, len(request), _LABELS["person"] * labelled))
     shown, reached, speaker = "", 0, ""
     for start, end, label in spans:
         between = text[reached:start]

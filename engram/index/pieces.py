@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from buffer.api.reading import Part
+from buffer.api.reading import Part, Passage
 from buffer.exchange import turns
 from buffer.records import Data, Document
 from engram.index import words
@@ -44,6 +44,15 @@ def pieces_of(memory: Document) -> list[Piece]:
         return list(_cut("text", text, 0, len(text)))
     said = [piece for who, start, end in turns(text) for piece in _cut(who, text, start, end)]
     return [*said, *_done(memory["data"])] or [Piece("text", text[:LONGEST], 0)]
+
+
+def gist_of(memory: Document) -> list[Passage]:
+    """For a hit that no words found: how it begins, and how its last turn does."""
+    openings = [each for each in pieces_of(memory) if each.start is not None and not each.place]
+    return [
+        Passage(part=each.part, text=each.text, start=each.start, score=0.0)
+        for each in dict.fromkeys(openings[:1] + openings[-1:])
+    ]
 
 
 def embedded_in_pieces(memory: Document) -> bool:

@@ -17,7 +17,7 @@ _FILES = 2
 _FIELDS, _GAP = 260, 60
 _HITS_WITH_FILES = 2
 # Blank lines, tables' padding, bold marks, and where a link to a local file leads.
-_LAYOUT = re.compile(r"(?<=\n)\n+|(?<=\S ) +(?=\|)|(?<=---)-+")
+_LAYOUT = re.compile(r"(?<=\n)\n+|(?<=\S ) +(?=\|)|(?<=---)-+(?=:? ?\|)")
 _MARKED = re.compile(r"\[([^\]\n]+)\]\(/[^)\n]*\)|(?<![\w/*])\*\*(\w[^*\n]*)\*\*(?![\w/*])")
 
 

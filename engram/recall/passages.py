@@ -26,19 +26,19 @@ if TYPE_CHECKING:
 _CANDIDATES, _POOL = 40, 24  # hits that are ranked, and exchanges whose pieces are looked at
 _OF_FORM = frozenset(("thread", "density", "standing", "crowding", "opening", "typical"))
 WEIGHTS = {
-    "hit": 2.83,
-    "thread": 7.11,
-    "follows_hit": 0.98,
-    "agreement": 1.14,
-    "words": 3.34,
-    "before": 1.19,
-    "after": 1.94,
-    "reasons": 1.41,
-    "length": 0.66,
-    "late_in_turn": -1.04,
-    "last_turn": 1.54,
-    "asked_of_person": 5.9,
-    "asked_of_command": 3.46,
+    "hit": 3.44,
+    "thread": 7.7,
+    "follows_hit": 1.0,
+    "agreement": 1.56,
+    "words": 2.74,
+    "before": 1.72,
+    "after": 1.83,
+    "reasons": 1.39,
+    "length": 0.64,
+    "late_in_turn": -0.99,
+    "last_turn": 1.71,
+    "asked_of_person": 6.29,
+    "asked_of_command": 3.8
 }
 _SHARPNESS = 8.0  # how fast a hit's chance falls with its score
 _PLAIN_SHARPNESS, _PLAIN_ODDS = 25.0, 0.25

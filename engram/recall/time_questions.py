@@ -17,6 +17,7 @@ from buffer.kinds import DELIBERATE_KINDS
 from buffer.records import Memory
 from engram.index import tallies
 from engram.index.memory import FAILED, MET_FAILURE
+from engram.index.pieces import gist_of
 from engram.recall.newer import marked
 from engram.recall.repeats import mark_outcomes
 from engram.recall.standing import Standing, branch_at
@@ -196,7 +197,7 @@ def _folded(memories: list[Memory]) -> list[Hit]:
 
 def _answer(verdict: Verdict, listed: str, hits: list[Hit]) -> Answer:
     """What was `listed` is a notice too, since each interface words a verdict its own way."""
-    graded = [hit | {"match": verdict} for hit in hits]
+    graded = [hit | {"match": verdict, "passages": gist_of(hit)} for hit in hits]
     return {"verdict": verdict, "advice": listed, "notices": [listed], "hits": graded}
 
 

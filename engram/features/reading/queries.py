@@ -45,7 +45,7 @@ from engram.store.lineage import ERASED, FORGOTTEN, PROPOSED, VERSION_TYPES
 
 MAX_QUERY_BYTES = 8 * 1024
 _ADVICE = {
-    "strong": "The top hits are about this question. Use them, minding their trust and date.",
+    "strong": "Hits that match strongly are about this. Use them, minding trust and date.",
     "weak": "These hits are only loosely related. Check that one answers the question before you "
     "rely on it, or search again in other words.",
     "none": "Nothing stored answers this. Say that you do not know, or find out another way; "

@@ -129,3 +129,11 @@ def test_the_newest_is_embedded_first_and_status_says_how_long_the_rest_takes(bo
     with closing(Projection(box.home.log, box.home.index)) as index:
         waiting = index.vectors.waiting(100)
     assert [each.pieces[0] for each in waiting] == [f"Look into job {n}" for n in (1, 0, 2)]
+
+
+def test_a_list_of_a_day_gives_each_exchange_by_its_request_and_its_last_turn(box):
+    long = exchange(thread="one")
+    box.save(long | {"text": f"{long['text']}\n\nA: All of it is mended."})
+    with mcp_session(box) as session:
+        (hit,) = session.call("search", query="what did we do today")["hits"]
+    assert hit["text"] == "Q: Look into job 0 …\nA: All of it is mended."
