@@ -16,7 +16,7 @@ from engram.recall.model_files import load_model
 _FOLDS, _STEPS, _RATE, _SHRINKING = 10, 3000, 3.0, 0.0001
 _SIBLINGS_LINKED = 0.025  # in the folds that the fit did not see
 _STRANGERS, _A_STRANGERS_WEIGHT = 3, 0.15
-_PROSE, _PROSE_WEIGHT = 2500, 0.125
+_PROSE, _PROSE_WEIGHT = 2500, 0.05
 _SAME_SUBJECT = 0.45  # the older halves of two pairs, whose crossing may then be a true change
 
 

@@ -31,6 +31,8 @@ class _Difference(NamedTuple):
 
 def may_replace(newer: Claim, older: Claim, cosine: float | None) -> bool:
     """Without a `cosine`, by the words alone."""
+    if "asking" in newer.cues:
+        return False
     if newer.stems.isdisjoint(older.stems) and (cosine is None or not newer.tells_of_change):
         return False
     weights = WEIGHTS["words" if cosine is None else "meaning"]

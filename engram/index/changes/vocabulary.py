@@ -19,7 +19,8 @@ _ENDING = _any("""
     drop(?:ped|ping)? ditch(?:ed|ing)? abandon(?:ed|ing)? scrap(?:ped|ping)? retir(?:ed|ing)
     remov(?:ed|ing) ripped_out g(?:ave|iving)_up got_rid stop(?:ped)? quit cancell?ed killed
     decommissioned deprecated discontinued sunset(?:ted)? phas(?:ed|ing)_out shut_down dumped
-    uninstalled disabled turned_off obsolete gone dead banned bye goodbye left sold forget
+    uninstalled disabled turned_off obsolete gone dead banned
+    (?:good)?bye(?=_[^,]+,_hello) left sold forget
 """)
 _ADJUSTING = _any("""
     chang(?:ed|ing|e) updated? upgrad(?:ed|ing) downgraded bump(?:ed)? raised lowered increased
@@ -56,6 +57,7 @@ CUES = {
         "overruling": _OVERRULING,
         "dating": _DATING,
         "adding": _ADDING,
+        "asking": r"\? $",
         "denying": _DENYING,
         "happening": f"(?<! is )(?<! are ){_HAPPENING}",  # which a later event does not undo
         "one of many": _LIKING,  # of which a second does not push out the first
