@@ -132,6 +132,9 @@ def _ranked_as(cause: M, memory: Memory) -> M:
     hit = cast("Hit", cause)
     opening = {"part": "text", "text": memory["text"][:_OPENING], "start": 0, "score": 0}
     own = cast("Hit", {"count": 1, "match": "none", "passages": [opening], **memory})
+    if "explain" in hit:  # its parts still sum to the score
+        lift = round(hit["score"] - own.get("score", 0), 3)
+        own["explain"] = {**own.get("explain", {}), "change of mind": lift}
     likeliest = max((each["score"] for each in hit["passages"]), default=0)
     return cast(
         "M",

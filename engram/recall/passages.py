@@ -38,7 +38,7 @@ WEIGHTS = {
     "late_in_turn": -0.99,
     "last_turn": 1.71,
     "asked_of_person": 6.29,
-    "asked_of_command": 3.8
+    "asked_of_command": 3.8,
 }
 _SHARPNESS = 8.0  # how fast a hit's chance falls with its score
 _PLAIN_SHARPNESS, _PLAIN_ODDS = 25.0, 0.25

@@ -33,7 +33,11 @@ def test_the_newer_is_reached_through_the_older_everywhere(model_box):
     assert open_pairs(box) == [(old, new)]
     first, second = box.call("search", query="SendGrid")["hits"][:2]
     assert (first["id"], second["id"], second["outdated_by"]) == (newer, older, [newer])
-    assert texts(box.call("search", query="SendGrid", limit=1)) == [new]
+    (only,) = box.call("search", query="SendGrid", limit=1, explain=True)["hits"]
+    assert (only["text"], only["explain"]) == (
+        new,
+        {"change of mind": pytest.approx(only["score"], abs=0.01)},
+    )
     (filtered,) = box.call("search", query="SendGrid", kind=["decision"])["hits"]
     assert filtered["outdated_by"] == [newer]
     assert f"(possibly outdated by {newer[:8]})" in box.engram("show", older).stdout
