@@ -35,7 +35,7 @@ class MeaningIndex:
         self._owners = np.zeros(0, np.intp)
         self._further_count = 0
         self.embedded = np.zeros(0, np.bool_)
-        self.pieces = PieceIndex(db, model.dimensions)
+        self.pieces = PieceIndex(db, model.dimensions, self.approximate)
 
     def refresh(self, rewritten: Rows) -> None:
         self._first = grown(self._first, self._catalog.size)

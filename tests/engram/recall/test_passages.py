@@ -2,6 +2,7 @@ import json
 import socket
 from contextlib import closing
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,7 +11,10 @@ from benchmarks import corpus
 from buffer.excerpts import woven
 from engram.index.pieces import LONGEST, pieces_of
 from engram.index.projection import Projection
+from engram.index.vectors import signs_of
 from engram.mcp.search_reply import USUAL_BYTES
+from engram.recall.by_pieces import PieceIndex
+from engram.recall.model import unit
 from engram.store import sqlite
 from tests.mcp_client import mcp_session
 
@@ -137,3 +141,15 @@ def test_a_list_of_a_day_gives_each_exchange_by_its_request_and_its_last_turn(bo
     with mcp_session(box) as session:
         (hit,) = session.call("search", query="what did we do today")["hits"]
     assert hit["text"] == "Q: Look into job 0 …\nA: All of it is mended."
+
+
+def test_among_many_exchanges_the_nearest_piece_in_scope_is_found_until_it_is_dropped():
+    vectors = unit(np.random.default_rng(0).standard_normal((4000, 3, 384), np.float32))
+    wholes, rows = unit(vectors.sum(axis=1)), np.arange(4000)
+    index = PieceIndex(None, 384, lambda vector, _: wholes @ vector)
+    index.take(rows, tuple(signs_of(each).tobytes() for each in vectors))
+    asked, everywhere = vectors[1234, 2], np.ones(4000, bool)
+    assert 1234 in index.nearest(asked, everywhere)
+    assert 1234 not in index.nearest(asked, rows != 1234)
+    index.drop(np.array([1234]))
+    assert 1234 not in index.nearest(asked, everywhere)
