@@ -14,7 +14,7 @@ import numpy as np
 from buffer.api.reading import Passage
 from buffer.exchange import LABELS
 from buffer.records import Memory
-from engram.index.pieces import pieces_of
+from engram.index.pieces import LONGEST, pieces_of
 from engram.index.vectors import Floats
 from engram.recall.catalog import Catalog, Rows
 from engram.recall.piece_measures import Asked, Pool, measures
@@ -26,18 +26,18 @@ if TYPE_CHECKING:
 _CANDIDATES, _POOL = 40, 24  # hits that are ranked, and exchanges whose pieces are looked at
 _OF_FORM = frozenset(("thread", "density", "standing", "crowding", "opening", "typical"))
 WEIGHTS = {
-    "hit": 3.44,
-    "thread": 7.7,
-    "follows_hit": 1.0,
-    "agreement": 1.56,
-    "words": 2.74,
-    "before": 1.72,
+    "hit": 3.46,
+    "thread": 7.44,
+    "follows_hit": 0.95,
+    "agreement": 1.58,
+    "words": 2.72,
+    "before": 1.73,
     "after": 1.83,
-    "reasons": 1.39,
-    "length": 0.64,
-    "late_in_turn": -0.99,
+    "reasons": 1.38,
+    "length": 0.65,
+    "late_in_turn": -1.0,
     "last_turn": 1.71,
-    "asked_of_person": 6.29,
+    "asked_of_person": 6.28,
     "asked_of_command": 3.8,
 }
 _SHARPNESS = 8.0  # how fast a hit's chance falls with its score
@@ -48,7 +48,8 @@ _MOST, _LEAST_SHARE = 10, 0.02
 
 def candidates(catalog: Catalog, limit: int) -> int:
     """How many hits to rank, so that `limit` can be chosen."""
-    return max(limit, _CANDIDATES) if "exchange" in catalog.labels["kind"] else limit
+    long = catalog.is_in("kind", ["exchange"]) & (catalog["length"] > LONGEST * 2)
+    return max(limit, _CANDIDATES) if long.any() else limit
 
 
 def with_passages(reader: Reader, ranked: list[Ranked], asked: Asked, limit: int) -> list[Ranked]:
