@@ -13,7 +13,7 @@ HEADINGS = {
     "distil",
     "Move and keep safe": "backup export import_.import sync",
     "Run and check": "setup status status.stats doctor daemon.start daemon.stop daemon.serve "
-    "drain drain.reindex completion",
+    "drain drain.reindex model completion",
 }
 # The module and the heading of each command.
 COMMANDS = {

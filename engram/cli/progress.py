@@ -80,11 +80,14 @@ def wait_for_download(home: Home, patience: float) -> None:
             time.sleep(0.1)
 
 
+def downloading(done: int, size: int) -> str:
+    return f"downloading the model: {done / 1e6:.1f} of {size / 1e6:.1f} MB" if size else ""
+
+
 def backlog(status: HomeStatus) -> str:
     model = status["model"]
     if model.get("size"):
-        done, size = model["downloaded"] / 1e6, model["size"] / 1e6
-        return f"downloading the model: {done:.1f} of {size:.1f} MB"
+        return downloading(model["downloaded"], model["size"])
     counts = {
         "buffered": status["spool"]["pending"],
         "to index": status["index"]["events"],

@@ -17,7 +17,6 @@ from engram.store import sqlite
 from engram.store.log import listed
 
 _PAGE = 10_000
-_SAMPLE = 256
 _GATHER_BELOW = 0.3  # of all rows; above it, scanning everything beats copying the wanted ones
 
 
@@ -102,27 +101,11 @@ class MeaningIndex:
         best = dict(unless_zeroed(found))
         return self._above_floor(np.array([best.get(row, 0) for row in rows.tolist()], np.float32))
 
-    def openings(self, vector: Floats, rows: Rows) -> Floats:
-        """The cosine of each row's first chunk."""
-        return self._above_floor(self._vectors(rows) @ vector)
-
-    def typicality(self, vector: Floats, rows: Rows, scope: Rows) -> Floats:
-        """How much of each row's cosine comes from what the whole scope has in common."""
-        sample = scope[:: len(scope) // _SAMPLE + 1]
-        common = self._vectors(sample).sum(axis=0) / max(self.embedded[sample].sum(), 1)
-        direction = unit(common)
-        beyond_usual = (self._vectors(rows) - common) @ direction * self.embedded[rows]
-        return np.asarray(beyond_usual * (vector @ direction) / (1 - self.model.floor), np.float32)
-
     def vector_of(self, row: int, text: str) -> Floats:
         """Of the row's beginning, from its code if it has one."""
         if self.embedded[row]:
             return unit(self._first[row].astype(np.float32))
         return self.model.passages(text)[0]
-
-    def _vectors(self, rows: Rows) -> Floats:
-        scale = code_scale(self.model.dimensions)
-        return np.asarray(self._first[rows].astype(np.float32) / scale, np.float32)
 
     def _above_floor(self, cosines: Floats) -> Floats:
         if floor := self.model.floor:

@@ -43,7 +43,13 @@ class WordScores:
     weights: Floats  # sum to 1 over the terms that the scope holds
     shares: Floats  # sum to 1 over all terms
     known: Mask
-    identifiers: Mask  # rare, and spelled like a name in code
+    spelled: Mask  # like a name in code
+    rare: Mask
+
+    @property
+    def known_share(self) -> float:
+        """How much of the question the scope has words for."""
+        return float(self.shares @ self.known)
 
     def held(self, *rows: Rows) -> Mask:
         """A table of row by term: whether any of the rows given for that position holds it."""
@@ -52,7 +58,7 @@ class WordScores:
         return np.asarray(bits[:, np.newaxis] >> places & 1, np.bool_)
 
     def holds_identifier(self, held: Mask) -> Mask:
-        return np.asarray(held[:, self.identifiers].any(axis=1))
+        return np.asarray(held[:, self.spelled & self.rare].any(axis=1))
 
 
 class WordIndex:
@@ -101,10 +107,15 @@ class WordIndex:
             score[rows] += weight * (1 + _SATURATION) * counts / (counts + damping)
             bits[rows] |= np.uint32(1 << place)
         rare = known & (holders <= max(_RARE_ROWS, len(scope) * _RARE_SHARE))
-        spelled = self.terms.identifiers(query)
-        identifiers = rare & np.array([term in spelled for term in terms])
+        names = self.terms.identifiers(query)
+        spelled = np.array([term in names for term in terms])
         shares = (rarity / rarity.sum()).astype(np.float32)
-        return WordScores(terms, score, bits, weights, shares, known, identifiers)
+        return WordScores(terms, score, bits, weights, shares, known, spelled, rare)
+
+    def holds_any(self, text: str, rows: Rows) -> Mask:
+        """Which of `rows` hold a word of `text`."""
+        holders = [self._postings(term)[0] for term in self.terms.stems(text)]
+        return np.isin(rows, np.concatenate(holders), kind="table")
 
     def _matching(self, term: str, mask: Mask) -> Postings:
         rows, counts = self._postings(term)

@@ -11,10 +11,8 @@ import numpy as np
 
 from buffer.config import Config
 from engram.index.vectors import Floats
+from engram.recall.model_choices import CHOICES, DEFAULT, choice_of
 
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
-DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
-NO_MODEL = "none"
 _WINDOW_TOKENS, _WINDOW_STEP = 126, 100
 _QUERY_TOKENS = 254
 _UNRELATED = (
@@ -22,11 +20,13 @@ _UNRELATED = (
     ("who won the match on Sunday", "Retry the upload with exponential backoff."),
     ("what time does the museum open", "The compiler warns about an unused variable."),
 )
+_TRANSLATED = ("The children are playing in the garden.", "Дети играют в саду.")
+_SAME_MEANING = 0.4
 
 
 @dataclass(frozen=True)
 class ModelSettings:
-    model: str = DEFAULT_MODEL
+    model: str = CHOICES[DEFAULT].repository
     url: str = ""
     allow_remote: bool = False
     revision: str = ""
@@ -37,14 +37,24 @@ class ModelSettings:
 
     @classmethod
     def of(cls, config: Config) -> ModelSettings:
-        defaults = vars(cls())
-        return cls(**{name: config.get("embedding", name, defaults[name]) for name in defaults})
+        name = config.get("embedding", "model", DEFAULT)
+        short = name in CHOICES and not config.get("embedding", "url", "")
+        defaults = vars(cls.named(name) if short else cls())
+        given = {each: config.get("embedding", each, defaults[each]) for each in defaults}
+        return cls(**given | {"model": defaults["model"]} if short else given)
+
+    @classmethod
+    def named(cls, name: str) -> ModelSettings:
+        choice = CHOICES[name]
+        return cls(choice.repository, file=choice.file, pooling=choice.pooling)
 
 
 class Model(Protocol):
     fingerprint: str  # differs whenever the vectors would
     dimensions: int
     floor: float  # see `unrelated_cosine`
+    choice: str | None  # its short name, if it has one
+    multilingual: bool
 
     def question(self, text: str) -> Floats: ...
 
@@ -77,7 +87,9 @@ class OnnxModel:
         digest.update(f"{settings.pooling}\0{settings.document_prefix}".encode())
         self.fingerprint = digest.hexdigest()
         self.dimensions = len(self.question("probe"))
-        self.floor = unrelated_cosine(self)
+        self.choice = choice_of(settings.model, settings.pooling)
+        self.floor = CHOICES[self.choice].floor if self.choice else unrelated_cosine(self)
+        self.multilingual = knows_other_languages(self)
 
     def question(self, text: str) -> Floats:
         return self._run(self._token_ids(self._settings.query_prefix + text)[:_QUERY_TOKENS])
@@ -109,6 +121,11 @@ def unrelated_cosine(model: Model) -> float:
     """Near 0 for some models and over 0.7 for others. Cosines are measured from here up to 1."""
     cosines = [model.question(asked) @ model.passages(said)[0] for asked, said in _UNRELATED]
     return max(round(float(np.mean(cosines)), 1), 0)
+
+
+def knows_other_languages(model: Model) -> bool:
+    cosine = model.question(_TRANSLATED[0]) @ model.passages(_TRANSLATED[1])[0]
+    return bool(cosine - model.floor > _SAME_MEANING * (1 - model.floor))
 
 
 def unit(vectors: Floats) -> Floats:

@@ -8,7 +8,8 @@ from importlib.util import find_spec
 from typing import Any
 
 from buffer.errors import Refused, Unavailable
-from engram.recall.model import DEFAULT_MODEL, DEFAULT_REVISION, Model, ModelSettings, OnnxModel
+from engram.recall.model import Model, ModelSettings, OnnxModel
+from engram.recall.model_choices import CHOICES
 from engram.recall.server_model import ServerModel
 
 Progress = Callable[[int, int], None]  # bytes done and in all
@@ -52,7 +53,8 @@ def _weights_names(settings: ModelSettings) -> tuple[str, ...]:
 
 
 def _revision(settings: ModelSettings) -> str | None:
-    return settings.revision or (DEFAULT_REVISION if settings.model == DEFAULT_MODEL else None)
+    pinned = {each.repository: each.revision for each in CHOICES.values()}
+    return settings.revision or pinned.get(settings.model)
 
 
 def _cached(settings: ModelSettings) -> tuple[str, str] | None:

@@ -17,7 +17,7 @@ _WORD = re.compile(r"[^\W_]+")
 _KIND_OF_WORD = {
     word: kind
     for kind, words in {
-        "decision": "decide decided decision decisions chose",
+        "decision": "decide decided decision decisions chose choose chosen",
         "preference": "prefer prefers preference preferences",
         "procedure": "procedure procedures",
         "task": "task tasks todo",

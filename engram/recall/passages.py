@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from engram.recall.search import Ranked, Searcher
 
 _CANDIDATES, _POOL = 40, 24  # hits that are ranked, and exchanges whose pieces are looked at
-_OF_FORM = frozenset(("thread", "density", "standing", "crowding", "opening", "typical"))
+_OF_FORM = frozenset(("thread", "density", "standing"))
 WEIGHTS = {
     "hit": 3.46,
     "thread": 7.44,

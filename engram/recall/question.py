@@ -10,14 +10,16 @@ import apsw
 from engram.index import words
 from engram.index.schema import TOKENIZER
 
-_STOP_WORDS = """
+STOP_WORDS = frozenset(
+    """
 a about after again all also am an and any are as at be because been before being both but by can
 could d did do does doing done down during each few for from further had has have having he her
 here hers him his how i if in into is it its itself just ll m me might more most must my no nor
 not of off on once only or other our ours out over own re s same shall she should so some such t
 than that the their theirs them then there these they this those through to too under until up us
 ve very was we were what when where which while who whom whose why will with would you your yours
-"""
+""".split()
+)
 # Has an underscore, an inner capital, both letters and digits, a file's ending, or many digits.
 _LIKE_CODE = re.compile(
     r"\w_\w|[a-z][A-Z]|[A-Za-z]-?\d|\d(?!st|nd|rd|th)[A-Za-z]|\w\w\.[a-z]|::|\d{5}"
@@ -29,7 +31,6 @@ class Terms:
 
     def __init__(self, db: apsw.Connection) -> None:
         self._tokenizer = db.fts5_tokenizer(TOKENIZER[0], list(TOKENIZER[1:]))
-        self._stop_words = frozenset(_STOP_WORDS.split())
 
     def stems(self, text: str) -> list[str]:
         return [stem for _, stem in self._words(text)]
@@ -38,7 +39,7 @@ class Terms:
         """Stop words count only where there is nothing else."""
         found = self._words(words.spaced(query, for_query=True))
         found += self._words(" ".join(words.identifier_parts(query)))
-        telling = [stem for word, stem in found if word not in self._stop_words]
+        telling = [stem for word, stem in found if word not in STOP_WORDS]
         wholes = self.stems(" ".join(words.whole_identifiers(query)))
         return list(dict.fromkeys(wholes + (telling or [stem for _, stem in found])))
 

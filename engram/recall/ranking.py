@@ -1,8 +1,4 @@
-"""The score of a shortlisted row, as a sum of signals that `--explain` can show.
-
-Weights are in units of cosine. They were fitted together on conversations, shell commands and
-documentation, and are the same for all data.
-"""
+"""The score of a shortlisted row, as a sum of signals that `--explain` can show."""
 
 from __future__ import annotations
 
@@ -15,19 +11,16 @@ from engram.index.vectors import Floats
 from engram.recall.by_words import WordScores
 from engram.recall.catalog import Catalog, Mask, Rows
 from engram.recall.named import Named
+from engram.recall.weights import Measures, Weights, weighted_sum
 
-WORDS = 0.5
-NAMED = {"agent": 0.18, "date": 0.5, "kind": 0.15}
-OPENING, TYPICAL, MOST_FOR_ATYPICAL = 0.3, -0.5, 0.05
-_DENSITY = 0.6
-_IDENTIFIER = 0.25
-_AFTER_A_QUESTION, _TWO_BEFORE, _ONE_AFTER, _WORDS_NEARBY = 0.32, 0.11, 0.04, 0.39
-_SUBSTANCE, _OPENS_THREAD, _ONLY_ASKS = 0.17, 0.085, -0.05
-_FEEDBACK, _CONFIRMED, _RECENCY = 0.1, 0.03, 0.02
+# These are policy. No recall set can say what a vote or a confirmation should be worth.
+UNFITTED = {"meaning": 1.0, "kind": 0.15, "feedback": 0.1, "confirmed": 0.03, "recency": 0.02}
 _RECENCY_SECONDS = 30 * 86_400
-_CAPTURED_SHARE = 0.78
-_AS_RELEVANT, _MARGIN = 1.45, 0.02  # of 2, for as many words and as close a meaning
-_CROWDING, _CROWD = 0.35, 4
+_FIRST_CAPTURE_LOSES, _LATER_ONES_LOSE, _CROWD = 0.22, 0.5, 4
+_AS_RELEVANT, _MARGIN = 0.85, 0.01
+_FULL_TURN_CHARACTERS, _LEAST_SUBSTANCE = 250, -2.2
+OF_THREADS = ("words_nearby", "before", "question_before", "substance", "only_asks")
+_PARTS = {"words": ("bm25", "coverage"), "thread": OF_THREADS}  # signals of several measures
 
 Signals = dict[str, Floats]
 
@@ -44,94 +37,101 @@ class Matches:
     named: list[Named]
 
     def of_neighbours(self, rows: Rows) -> Floats:
-        relevance = self.meaning[rows] - self.usual_meaning + WORDS * self.words.score[rows]
+        relevance = self.meaning[rows] - self.usual_meaning + self.words.score[rows] / 2
         return np.asarray(np.maximum(relevance, 0) * self.mask[rows], np.float32)
 
 
-def signals(matches: Matches, rows: Rows, of_meaning: Signals) -> Signals:
+def first_scores(matches: Matches, scope: Rows, weights: Weights) -> Floats:
+    """The signals that are cheap enough for every row, to pick a shortlist."""
+    words, weight = matches.words, weights.ranking
+    by_words = (weight["bm25"] + weight["coverage"]) * words.known_share
+    scores = matches.meaning[scope] + np.float32(by_words) * words.score[scope]
+    for each in matches.named:
+        scores += np.float32(weight[each.signal]) * each.fit(matches.catalog, scope)
+    return scores
+
+
+def measures(matches: Matches, rows: Rows) -> Measures:
     catalog, words = matches.catalog, matches.words
-    held = words.held(rows)
-    at = catalog["at"][rows]
+    held, at = words.held(rows), catalog["at"][rows]
+    coverage = held @ words.shares
+    # A short text that is mostly the query beats a long one that mentions it.
+    density = coverage / words.weights.max(initial=1e-9) / (catalog["length"][rows] / 8 + 2)
     found = {
         "meaning": matches.meaning[rows],
-        **of_meaning,
-        "words": WORDS * words.score[rows],
-        "identifier": _IDENTIFIER * words.holds_identifier(held),
-        **{each.signal: NAMED[each.signal] * each.fit(catalog, rows) for each in matches.named},
-        "feedback": _FEEDBACK * catalog["feedback"][rows],
-        "confirmed": _CONFIRMED * catalog.is_in("trust", [CONFIRMED], rows),
-        "recency": _RECENCY * np.exp((at - at.max()) / _RECENCY_SECONDS),
+        "bm25": words.score[rows] * words.known_share,
+        "coverage": coverage,
+        "density": np.minimum(density, 1),
+        **{each.signal: each.fit(catalog, rows) for each in matches.named},
+        **_in_thread(matches, rows, held),
+        "feedback": catalog["feedback"][rows],
+        "confirmed": catalog.is_in("trust", [CONFIRMED], rows),
+        "recency": np.exp((at - at.max()) / _RECENCY_SECONDS),
     }
-    # A short text that is mostly the query beats a long one that mentions it.
-    brevity = 1 / (catalog["length"][rows] / 8 + 2)
-    density = _DENSITY * brevity * (held @ words.weights) / words.weights.max()
-    plain = total(found) + WORDS * (held @ words.weights - words.score[rows])
-    found |= {"density": np.minimum(density, _DENSITY), "thread": _in_thread(matches, rows)}
-    found["standing"] = _levelling(catalog, rows, total(found), plain)
-    found["standing"] += _deference(catalog["deliberate"][rows], found, held.sum(axis=1))
     return {name: np.asarray(values, np.float32) for name, values in found.items()}
+
+
+def signals(catalog: Catalog, rows: Rows, measured: Measures, weights: Weights) -> Signals:
+    found: Signals = {}
+    for name, values in measured.items():
+        signal = next((whole for whole, parts in _PARTS.items() if name in parts), name)
+        found[signal] = found.get(signal, 0) + np.float32(weights.ranking[name]) * values
+    found["standing"] = _standing(catalog, rows, measured, weights)
+    return found
+
+
+def own_scores(measured: Measures, weights: Weights) -> Floats:
+    """What each row would score outside its thread."""
+    return weighted_sum(measured, weights.ranking | dict.fromkeys(OF_THREADS, 0.0))
 
 
 def total(found: Signals) -> Floats:
     return np.asarray(np.sum(list(found.values()), axis=0))
 
 
-def crowding(deliberate: Mask, totals: Floats) -> Floats:
-    """Each further capture counts for less, so that a crowd of them leaves room for a note."""
-    penalty = np.zeros(len(totals), np.float32)
-    captures = np.flatnonzero(~deliberate)
-    if 0 < len(captures) < len(totals):
-        ranked = captures[np.argsort(-totals[captures], kind="stable")]
-        share = _CROWDING * np.expm1(-np.arange(len(ranked)) / _CROWD)
-        penalty[ranked] = share * max(totals[ranked[0]], 0)
-    return penalty
-
-
-def _in_thread(matches: Matches, rows: Rows) -> Floats:
+def _in_thread(matches: Matches, rows: Rows, held: Mask) -> Measures:
     catalog, words = matches.catalog, matches.words
     threaded = catalog["thread"][rows] != 0
     if not threaded.any():
-        return np.zeros(len(rows), np.float32)
+        return {}
     before, after = catalog["previous"][rows], catalog["next"][rows]
-    two_before, two_after = catalog["previous"][before], catalog["next"][after]
-    nearby = words.held(before, after, two_before, two_after) & ~words.held(rows)
-    lengths = catalog["length"][rows]
-    context = (
-        _AFTER_A_QUESTION * matches.of_neighbours(before) * (catalog["asks"][before] > 0)
-        + _TWO_BEFORE * matches.of_neighbours(two_before)
-        + _ONE_AFTER * matches.of_neighbours(after)
-        + _WORDS_NEARBY * (nearby @ words.weights)
-        + _SUBSTANCE * np.clip(np.log(lengths / np.median(lengths[threaded])), -1.5, 0.75)
-        + _OPENS_THREAD * (before == 0)
-        + _ONLY_ASKS * (catalog["asks"][rows] == 2)
+    nearby = words.held(before, after, catalog["previous"][before], catalog["next"][after])
+    match_before = matches.of_neighbours(before)
+    turn = threaded & ~catalog.is_in("kind", ["exchange"], rows)  # an exchange is whole
+    substance = np.clip(
+        np.log(catalog["length"][rows] / _FULL_TURN_CHARACTERS), _LEAST_SUBSTANCE, 0
     )
-    return np.asarray(context * threaded, np.float32)
+    return {
+        "words_nearby": turn * ((nearby & ~held) @ words.shares),
+        "before": threaded * match_before,
+        "question_before": turn * match_before * (catalog["asks"][before] > 0),
+        "substance": turn * substance,
+        "only_asks": turn & (catalog["asks"][rows] == 2),
+    }
 
 
-def _levelling(catalog: Catalog, rows: Rows, full: Floats, plain: Floats) -> Floats:
-    """Length and thread order rows of one sort well, but say nothing between sorts.
+def _standing(catalog: Catalog, rows: Rows, measured: Measures, weights: Weights) -> Floats:
+    """Where notes, captures and turns of a thread stand against each other.
 
-    So each sort is shifted until its best row stands at its best plain relevance, and captures at
-    a share of that: they never bury a deliberate memory that is as relevant.
+    Length and thread order rows of one sort well, but say nothing between sorts. So each sort is
+    shifted until its best row stands at its best score without them. Beside deliberate memories,
+    captures then lose a share that grows down their list: they bury no note that is as relevant.
     """
     deliberate = catalog["deliberate"][rows]
+    full = weighted_sum(measured, weights.ranking)
+    plain = own_scores(measured | {"bm25": measured["coverage"], "density": 0 * full}, weights)
     sorts = 2 * deliberate + (catalog["thread"][rows] != 0)
     shift = np.zeros(len(rows), np.float32)
     for sort in set(sorts.tolist()):
         members = sorts == sort
-        share = 1 if sort >= 2 else _CAPTURED_SHARE
-        shift[members] = share * plain[members].max() - full[members].max()
+        shift[members] = plain[members].max() - full[members].max()
+    if deliberate.any() and len(captures := np.flatnonzero(~deliberate)):
+        levelled = (full + shift)[captures]
+        fading = np.exp(-np.arange(len(captures)) / _CROWD)
+        lost = _LATER_ONES_LOSE - (_LATER_ONES_LOSE - _FIRST_CAPTURE_LOSES) * fading
+        shift[captures[np.argsort(-levelled, kind="stable")]] -= lost * max(levelled.max(), 0)
+        # The form of a note may cost it more than that share, so the promise is also kept outright.
+        totals = full + shift
+        if (equals := deliberate & (plain >= _AS_RELEVANT * levelled.max())).any():
+            shift[captures] -= max(totals[captures].max() + _MARGIN - totals[equals].min(), 0)
     return shift
-
-
-def _deference(deliberate: Mask, found: Signals, words_held: Rows) -> Floats:
-    """Captures stay behind a deliberate memory that matches about as well as the best of them.
-
-    Words count alike here: those that a crowd of captures shares have lost their weight.
-    """
-    totals, meaning = total(found), np.maximum(found["meaning"], 1e-3)
-    best = np.where(deliberate, -np.inf, totals).argmax()
-    likeness = np.minimum(words_held / max(words_held[best], 1), 1) + meaning / meaning[best]
-    equals = deliberate & (likeness >= _AS_RELEVANT)
-    lead = totals[best] + _MARGIN - totals[equals].max() if equals.any() else 0
-    return np.asarray(-max(lead, 0) * ~deliberate, np.float32)

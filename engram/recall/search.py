@@ -11,7 +11,7 @@ from buffer.api.reading import Hit, Passage, Related, Verdict
 from buffer.errors import Unavailable
 from buffer.records import Memory
 from engram.index.vectors import Floats
-from engram.recall import newer, passages, ranking, shortlist, verdict
+from engram.recall import language, newer, passages, ranking, shortlist, verdict
 from engram.recall.by_meaning import MeaningIndex
 from engram.recall.by_words import WordIndex
 from engram.recall.catalog import Catalog, Mask, Rows, integers
@@ -19,8 +19,10 @@ from engram.recall.following import asked_for
 from engram.recall.named import Names
 from engram.recall.piece_measures import Asked
 from engram.recall.ranking import Matches
+from engram.recall.rivals import about_a_rival
 from engram.recall.selection import Selection
 from engram.recall.similar import similar_memories
+from engram.recall.weights import Measures, Weights, weights_of
 from engram.store import sqlite
 
 if TYPE_CHECKING:
@@ -28,7 +30,7 @@ if TYPE_CHECKING:
 
 _SHORTLIST = 40
 _SPARE_FINALISTS = 5
-_CODE_ERROR = 0.01
+_LANGUAGE_SAMPLE = 24
 _MEANING_OF_WORDS = 0.6  # stands in for the cosine of a text that is not yet embedded
 
 
@@ -39,6 +41,17 @@ class Ranked:
     grade: int
     signals: dict[str, float]
     passages: list[Passage] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Ranking:
+    ranked: list[Ranked] = field(default_factory=list)
+    needles: dict[str, float] = field(default_factory=dict)  # how the query's words begin: weight
+    measures: Measures = field(default_factory=dict)  # of `ranked`, before they were weighted
+
+    @property
+    def grade(self) -> int:
+        return max((each.grade for each in self.ranked), default=verdict.NONE)
 
 
 @dataclass(slots=True)
@@ -88,18 +101,25 @@ class Searcher:
         passing, in_scope = self.catalog.masks(filters)
         heirs = {} if filters.of_the_past else newer.heirs(self._reader)
         in_scope[list(heirs)] = in_scope[list(heirs.values())]  # the old words lead to the new
-        wanted = passages.candidates(self.catalog, limit)
-        ranked, needles = self._rank(query, vector, in_scope, wanted)
-        ranked = _with_heirs(ranked, heirs)
-        ranked = passages.with_passages(self._reader, ranked, Asked(query, vector, needles), limit)
+        weights = weights_of(self.meaning.model.choice if self.meaning else None)
+        found = self.rank(
+            query, vector, in_scope, passages.candidates(self.catalog, limit), weights
+        )
+        asked = Asked(query, vector, found.needles)
+        ranked = passages.with_passages(
+            self._reader, _with_heirs(found.ranked, heirs), asked, limit
+        )
         grade = max((each.grade for each in ranked), default=verdict.NONE)
+        if grade == verdict.NONE and not filters.sealed:
+            others = self.rank(query, vector, passing & ~in_scope, 3, weights)
+            rows = [each.row for each in others.ranked if each.grade > verdict.NONE]
+            elsewhere = [memory["project"] for memory in self._reader.memories(rows).values()]
+        if ranked and (unread := self._unread(query, in_scope, grade)):
+            notices.append(language.NOTICE.format(unread))
+            grade, ranked = verdict.WEAK, [replace(each, grade=verdict.WEAK) for each in ranked]
         hits = self._hits(ranked, in_scope, explain)
         stays = asked_for(query, {h["id"]: r.signals for h, r in zip(hits, ranked, strict=True)})
         hits = newer.with_newer(self._reader, hits, filters, in_scope.item, stays)[:limit]
-        if grade == verdict.NONE and not filters.sealed:
-            others, _ = self._rank(query, vector, passing & ~in_scope, limit=3)
-            rows = [each.row for each in others if each.grade > verdict.NONE]
-            elsewhere = [memory["project"] for memory in self._reader.memories(rows).values()]
         return Found(verdict.LABELS[grade], hits, list(dict.fromkeys(elsewhere)), notices)
 
     def similar(self, memory: Memory, limit: int) -> list[Related]:
@@ -107,14 +127,13 @@ class Searcher:
         self.refresh()
         return similar_memories(self._reader, memory, limit)
 
-    def _rank(
-        self, query: str, vector: Floats | None, mask: Mask, limit: int
-    ) -> tuple[list[Ranked], dict[str, float]]:
-        """With the beginnings of the query's words, and their weights."""
+    def rank(
+        self, query: str, vector: Floats | None, mask: Mask, limit: int, weights: Weights
+    ) -> Ranking:
         catalog, scope = self.catalog, np.flatnonzero(mask)
         if not len(scope):
-            return [], {}
-        matches, scores, embedded = self._match(query, vector, mask, scope)
+            return Ranking()
+        matches, scores, embedded = self._match(query, vector, mask, scope, weights)
         rows = shortlist.shortlist(catalog, scope, scores, max(_SHORTLIST, limit))
         cosines: dict[int, dict[int, float]] = {}
         if self.meaning and vector is not None:
@@ -123,46 +142,39 @@ class Searcher:
             matches.meaning[list(cosines)] = [max(each.values()) for each in cosines.values()]
             rows = shortlist.with_neighbours(catalog, mask, rows)
         if not len(rows):
-            return [], {}
-        signals = ranking.signals(matches, rows, self._of_meaning(matches, vector, rows, scope))
-        order = shortlist.finalists(catalog, rows, ranking.total(signals), limit + _SPARE_FINALISTS)
-        rows, signals = rows[order], {name: values[order] for name, values in signals.items()}
+            return Ranking()
+        measured = ranking.measures(matches, rows)
+        scores = ranking.total(ranking.signals(catalog, rows, measured, weights))
+        order = shortlist.finalists(catalog, rows, scores, limit + _SPARE_FINALISTS)
+        rows, measured = rows[order], {name: values[order] for name, values in measured.items()}
         if self.meaning and vector is not None:
             cosines |= self.meaning.of_pieces(vector, rows[~np.isin(rows, list(cosines))])
             of_piece = [max(cosines.get(row, {0: -1}).values()) for row in rows.tolist()]
             exact = np.maximum(self.meaning.exact(vector, rows), np.array(of_piece, np.float32))
-            signals["meaning"] = np.where(embedded[rows], exact, signals["meaning"])
-        signals["crowding"] = ranking.crowding(catalog["deliberate"][rows], ranking.total(signals))
+            measured["meaning"] = np.where(embedded[rows], exact, measured["meaning"])
+        signals = ranking.signals(catalog, rows, measured, weights)
         totals = ranking.total(signals)
-        grades = self._grades(matches, rows, signals["meaning"], embedded[rows])
+        evidence, grades = self._judge(query, matches, rows, measured, embedded[rows], weights)
         table = np.round(np.array(list(signals.values()), float), 3).T.tolist()
+        order = np.argsort(-totals, kind="stable")[:limit]
         ranked = [
             Ranked(
                 int(rows[at]),
                 float(totals[at]),
-                grades[at],
+                int(grades[at]),
                 dict(zip(signals, table[at], strict=True)),
             )
-            for at in np.argsort(-totals, kind="stable")[:limit]
+            for at in order
         ]
         beginnings = self.words.terms.beginnings(query)
-        weights = zip(matches.words.terms, matches.words.weights.tolist(), strict=True)
-        return ranked, {beginnings.get(term) or term: weight for term, weight in weights}
-
-    def _of_meaning(
-        self, matches: Matches, vector: Floats | None, rows: Rows, scope: Rows
-    ) -> ranking.Signals:
-        if not self.meaning or vector is None:
-            return {}
-        later = self.meaning.openings(vector, rows) - matches.meaning[rows] + _CODE_ERROR
-        typical = ranking.TYPICAL * self.meaning.typicality(vector, rows, scope)
-        return {
-            "opening": ranking.OPENING * np.minimum(later, 0) * self.meaning.embedded[rows],
-            "typical": np.minimum(typical, ranking.MOST_FOR_ATYPICAL),
-        }
+        terms = zip(matches.words.terms, matches.words.weights.tolist(), strict=True)
+        needles = {beginnings.get(term) or term: weight for term, weight in terms}
+        return Ranking(
+            ranked, needles, {name: each[order] for name, each in (measured | evidence).items()}
+        )
 
     def _match(
-        self, query: str, vector: Floats | None, mask: Mask, scope: Rows
+        self, query: str, vector: Floats | None, mask: Mask, scope: Rows, weights: Weights
     ) -> tuple[Matches, Floats, Mask]:
         """With a first score for each row of the scope, and which rows have a vector."""
         words = self.words.score(query, mask, scope)
@@ -173,34 +185,55 @@ class Searcher:
         waiting = np.flatnonzero(~embedded[scope])
         rows = scope[waiting]
         meaning[rows] = _MEANING_OF_WORDS * np.minimum(words.score[rows], 1)
-        scores = meaning[scope]
-        usual = float(scores[:: len(scope) // 4096 + 1].mean())
-        scores += np.float32(ranking.WORDS) * words.score[scope]
+        usual = float(meaning[scope[:: len(scope) // 4096 + 1]].mean())
         named = self._names.in_query(query, scope)
-        for each in named:
-            scores += np.float32(ranking.NAMED[each.signal]) * each.fit(self.catalog, scope)
+        matches = Matches(self.catalog, mask, words, meaning, usual, named)
+        scores = ranking.first_scores(matches, scope, weights)
         scores[waiting[scores[waiting] < 1e-3]] = -np.inf  # nothing at all speaks for these
-        return Matches(self.catalog, mask, words, meaning, usual, named), scores, embedded
+        return matches, scores, embedded
 
-    def _grades(self, matches: Matches, rows: Rows, cosines: Floats, embedded: Mask) -> list[int]:
+    def _judge(
+        self,
+        query: str,
+        matches: Matches,
+        rows: Rows,
+        measured: Measures,
+        embedded: Mask,
+        weights: Weights,
+    ) -> tuple[Measures, verdict.Grades]:
         words = matches.words
-        held, known = words.held(rows), words.known.copy()
+        held = words.held(rows)
         for each in matches.named:  # "codex" is answered by the author as well as by the text
             naming = np.isin(words.terms, self.words.terms.stems(each.words))
-            fits = each.fit(self.catalog, rows) == 1
-            held[np.ix_(fits, naming)] = True
-            known[naming] |= fits.any()
-        deliberate = self.catalog["deliberate"]
-        on_purpose = np.count_nonzero(deliberate & matches.mask)
-        captured = np.count_nonzero(matches.mask) - on_purpose
-        return verdict.grades(
-            cosines,
-            embedded,
-            held @ words.shares,
-            words.holds_identifier(held),
-            unknown=float(~known @ words.shares),
-            candidates=np.where(deliberate[rows], on_purpose, captured),
+            held[np.ix_(each.fit(self.catalog, rows) == 1, naming)] = True
+        scores = ranking.own_scores(measured, weights)
+        evidence = verdict.evidence(matches, rows, measured["meaning"], scores, held)
+        grades = verdict.grades(
+            evidence,
+            weights,
+            understood=embedded & (not self._cannot_read(query)),
+            coverage=held @ words.shares,
+            identifier=words.holds_identifier(held),
+            names_it=held.all(axis=1) & self.catalog["deliberate"][rows] & words.rare.any(),
         )
+        grades[(grades == verdict.STRONG) & about_a_rival(query, rows, self.words)] = verdict.WEAK
+        return evidence, grades
+
+    def _cannot_read(self, *texts: str) -> bool:
+        english_only = self.meaning is not None and not self.meaning.model.multilingual
+        return english_only and language.much_is_foreign(texts)
+
+    def _unread(self, query: str, mask: Mask, grade: int) -> str | None:
+        """What is in a language that the model does not know, if that bears on the verdict."""
+        if grade < verdict.STRONG and self._cannot_read(query):
+            return "the question"
+        if grade == verdict.NONE:
+            for sort in (self.catalog["deliberate"], ~self.catalog["deliberate"]):
+                rows = np.flatnonzero(mask & sort)
+                sample = self._reader.memories(rows[:: len(rows) // _LANGUAGE_SAMPLE + 1].tolist())
+                if self._cannot_read(*(memory["text"] for memory in sample.values())):
+                    return "much of what is stored"
+        return None
 
     def _hits(self, ranked: list[Ranked], mask: Mask, explain: bool) -> list[Hit]:
         repeats = [self._repeats(each.row, mask) for each in ranked]

@@ -13,7 +13,13 @@ import orjson
 from buffer.errors import Unavailable
 from engram.index.vectors import Floats
 from engram.local_server import checked_model, checked_url, json_in, reason_in
-from engram.recall.model import ModelSettings, unit, unrelated_cosine, windows
+from engram.recall.model import (
+    ModelSettings,
+    knows_other_languages,
+    unit,
+    unrelated_cosine,
+    windows,
+)
 
 _WINDOW_CHARACTERS, _WINDOW_STEP = 800, 640
 _WINDOWS_A_REQUEST = 16
@@ -29,7 +35,9 @@ class ServerModel:
         checked_model(settings.model, status, shown)
         self.dimensions = len(self.passages("probe")[0])
         self.fingerprint = f"{settings.model}\0{self.dimensions}\0{settings.document_prefix}"
+        self.choice: str | None = None
         self.floor = unrelated_cosine(self)
+        self.multilingual = knows_other_languages(self)
 
     def question(self, text: str) -> Floats:
         asked = self._settings.query_prefix + text[: 2 * _WINDOW_CHARACTERS]

@@ -1,43 +1,75 @@
-"""Whether a hit is about the question at all. Ranks cannot say: something always comes first."""
+"""Whether a hit answers the question. Ranks cannot say: something always comes first.
+
+On the store's own topics everything is near, so what tells is a hit that stands out from the next.
+"""
 
 from __future__ import annotations
 
 import numpy as np
+from numpy.typing import NDArray
 
 from buffer.api.reading import Verdict
 from engram.index.vectors import Floats
 from engram.recall.catalog import Mask, Rows
+from engram.recall.ranking import Matches
+from engram.recall.weights import Measures, Weights, weighted_sum
 
-NONE = 0
+NONE, WEAK, STRONG = range(3)
 LABELS: tuple[Verdict, ...] = ("none", "weak", "strong")
 
-_COVERAGE, _UNKNOWN_WORDS = 0.2, 0.1
-# The best of many unrelated texts looks better than the best of a few, so the thresholds rise with
-# their number, from the first figure to the second.
-_WEAK_FROM, _STRONG_FROM = (0.21, 0.42), (0.5, 0.62)
+_RUNNERS_UP = 4
 _MANY = 400
-_WORDS_WEAK, _WORDS_ALONE_WEAK, _WORDS_ALONE_STRONG = 0.6, 0.25, 0.8
+_SHORTEST, _LONGEST = 60, 500  # characters: a sentence, and a passage
+_SOME_WORDS, _NEARLY_ALL_WORDS = 0.25, 0.8
+
+Grades = NDArray[np.intp]
+
+
+def evidence(matches: Matches, rows: Rows, cosines: Floats, scores: Floats, held: Mask) -> Measures:
+    """Each row is measured among its own sort, so no crowd of captures changes a note's grade."""
+    catalog, deliberate = matches.catalog, matches.catalog["deliberate"]
+    lengths = np.log(np.clip(catalog["length"][rows], _SHORTEST, _LONGEST) / _LONGEST)
+    closest, margin, length, count = np.zeros((4, len(rows)), np.float32)
+    for sort in set(deliberate[rows].tolist()):
+        members = np.flatnonzero(deliberate[rows] == sort)
+        leaders = members[np.argsort(-scores[members])[: 1 + _RUNNERS_UP]]
+        closest[members] = cosines[members].max() - (scores[leaders[0]] - scores[members])
+        margin[members] = scores[members] - scores[leaders[1:]].sum() / _RUNNERS_UP
+        length[members] = lengths[leaders].mean()
+        count[members] = np.count_nonzero(matches.mask & (deliberate == sort))
+    size = np.minimum(np.log(count) / np.float32(np.log(_MANY)), 1) ** 2
+    return {
+        "closest": closest,
+        "score": scores,
+        "margin": margin,
+        "lacks_identifier": (~held[:, matches.words.spelled]).any(axis=1).astype(np.float32),
+        # The best of many comes near by chance, as does a long text. A few terse notes do not.
+        "size": size,
+        "length": length,
+        "terse": length * (size - 1),
+        # Commits and exchanges keep returning to the same subjects.
+        "history": (~deliberate[rows] & ~catalog.is_in("kind", ["command"], rows)).astype(
+            np.float32
+        ),
+        "constant": np.ones_like(scores),
+    }
 
 
 def grades(
-    cosines: Floats,
-    embedded: Mask,
+    measured: Measures,
+    weights: Weights,
+    *,
+    understood: Mask,
     coverage: Floats,
     identifier: Mask,
-    *,
-    unknown: float,
-    candidates: Rows,
-) -> list[int]:
-    """`unknown` is the share of the question's words that nothing in the scope holds.
+    names_it: Mask,
+) -> Grades:
+    """Rows that the model has not `understood` go by their share of the question's words.
 
-    `candidates` counts, for each row, the memories of its own sort: deliberate or captured.
+    A note `names_it` if it has every word, and one is rare. No model knows every such name.
     """
-    size = np.minimum(np.log(candidates) / np.log(_MANY), 1) ** 2
-    weak_from, strong_from = (low + size * (high - low) for low, high in (_WEAK_FROM, _STRONG_FROM))
-    evidence = cosines + _COVERAGE * coverage - _UNKNOWN_WORDS * unknown * size
-    by_both = (evidence >= weak_from).astype(int) + (evidence >= strong_from)
-    by_words = (coverage >= _WORDS_ALONE_WEAK).astype(int) + (coverage >= _WORDS_ALONE_STRONG)
-    literal = (identifier | (coverage >= _WORDS_WEAK)).astype(int)
-    literal += identifier & (coverage >= _WORDS_ALONE_STRONG)
-    graded: list[int] = np.maximum(np.where(embedded, by_both, by_words), literal).tolist()
-    return graded
+    weak, strong = (weighted_sum(measured, each) > 0 for each in (weights.weak, weights.strong))
+    nearly_all = coverage >= _NEARLY_ALL_WORDS
+    weak = np.where(understood, weak, coverage >= _SOME_WORDS) | identifier | nearly_all
+    strong = np.where(understood, strong, nearly_all) | (identifier & nearly_all) | names_it
+    return np.where(strong, STRONG, weak * WEAK)

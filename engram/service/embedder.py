@@ -18,7 +18,8 @@ from buffer.config import Config
 from buffer.home import Home
 from engram.index.projection import Projection
 from engram.index.vectors import Embedding, Unembedded, code_of
-from engram.recall.model import NO_MODEL, Model, ModelSettings, unit
+from engram.recall.model import Model, ModelSettings, unit
+from engram.recall.model_choices import NO_MODEL
 from engram.recall.model_files import load_model
 from engram.service.indexer import Indexer
 from engram.service.worker import Worker

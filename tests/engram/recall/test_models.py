@@ -150,3 +150,21 @@ def test_with_its_model_at_hand_the_daemon_opens_no_network_connection(box, mode
         serving.join()
     assert "AF_UNIX" in trace.read_text()
     assert "AF_INET" not in trace.read_text()
+
+
+def test_engram_model_lists_and_switches_and_keeps_the_rest_of_the_settings(box, model):
+    box.configure('\ufeff# mine\n[scan]\nevery = "1h"\n\n[embedding]\nmodel = "none"\nfile = "x"\n')
+    box.save(*NOTES)
+    assert "* none" in box.engram("model").stdout
+    assert "the model is now english" in box.engram("model", "English").stdout
+    assert texts(box.call("search", query=BY_MEANING))[0] == NOTES[0]
+    assert box.json("model")["current"] == "english"
+    written = Path(box.home.config).read_text()
+    assert written == '# mine\n[scan]\nevery = "1h"\n\n[embedding]\nmodel = "english"\n'
+
+    assert "choose one of english, multilingual" in box.engram("model", "klingon", code=2).stderr
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(box.folder / "empty")}
+    refused = box.engram("model", "multilingual", code=1, env=offline)
+    assert "the model is unchanged" in refused.stderr
+    assert Path(box.home.config).read_text() == written
+    assert texts(box.call("search", query=BY_MEANING))[0] == NOTES[0]

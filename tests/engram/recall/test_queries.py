@@ -44,7 +44,7 @@ def test_no_text_breaks_a_search(model_box):
     def search(words):
         answer = model_box.call("search", query=" ".join(words))
         assert answer["verdict"] in ("strong", "weak", "none")
-        assert answer["notices"] == []
+        assert all("another language" in each for each in answer["notices"])
 
     model_box.call("drain")
     search()

@@ -78,6 +78,18 @@ def test_a_decision_stays_on_top_of_5000_captures_that_share_its_words(model_box
     assert search("how long to boil an egg")["verdict"] == "none"
 
 
+def test_several_notes_as_relevant_as_a_crowd_of_captures_all_come_first(model_box, search):
+    notes = [
+        "The job queue is in Postgres",
+        "A job that fails three times leaves the Postgres queue for good, and someone is paged",
+        "Vacuum the job queue table in Postgres nightly",
+    ]
+    model_box.save(*notes, *NOTES[1:])
+    shape = "Q: is the job queue in Postgres slow?\n\nA: Job {} waits."
+    model_box.save(*({"text": shape.format(n), "kind": "exchange"} for n in range(40)))
+    assert set(texts(search("postgres job queue"))[:3]) == set(notes)
+
+
 def test_a_note_that_is_beside_the_point_stays_behind_the_captures(model_box, search):
     commands = [f"find /var/log -size +{size}M -delete" for size in range(1, 30)]
     model_box.save(*NOTES, "Log the request id with each error")
@@ -100,7 +112,7 @@ def test_a_named_author_date_or_kind_is_favoured_and_explained(model_box, search
         *({"text": t, "agent": a, "kind": k, "at": at} for t, (a, k, at) in made.items())
     )
     queries = [
-        "what did codex decide last Tuesday",
+        "what did codex decide about caching last Tuesday",
         "caching in May 2023",
         "what did Claude say about caching",
         "the procedure for caching",

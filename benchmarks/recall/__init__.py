@@ -1,0 +1,1 @@
+"""Measuring recall and the verdict, and fitting their weights."""
