@@ -24,6 +24,14 @@ class Database:
     def rows(self, sql: str, *bindings: Any) -> list[Any]:
         return self._connection.execute(sql, bindings).fetchall()
 
+    def columns(self, table: str) -> set[str]:
+        return {name for (name,) in self.rows("SELECT name FROM pragma_table_info(?)", table)}
+
+    def columns_or_null(self, table: str, *names: str) -> str:
+        """For a query, where older versions of a table lack some."""
+        present = self.columns(table)
+        return ", ".join(name if name in present else "NULL" for name in names)
+
     def value(self, sql: str, *bindings: Any) -> Any:
         found = self.rows(sql, *bindings)
         return found[0][0] if found else None

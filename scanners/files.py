@@ -77,10 +77,18 @@ def parse(data: bytes | str | None) -> Any:
 
 
 def whole_json(path: str) -> Any:
+    return parse(_whole(path))
+
+
+def whole_text(path: str) -> str:
+    return _whole(path).decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+
+
+def _whole(path: str) -> bytes:
     if os.path.getsize(path) > LARGEST_WHOLE_FILE:
         raise Refused(f"it is over the limit of {LARGEST_WHOLE_FILE >> 20} MiB")
     with open(path, "rb") as file:
-        return parse(file.read())
+        return file.read()
 
 
 def side_file(path: str) -> Foreign:
@@ -119,7 +127,7 @@ def new_lines(path: str, cursor: Cursor, context: Foreign) -> Iterator[Any]:
     """
     if path.endswith(".zst"):
         cursor.position, cursor.repeats = {}, {}
-        with _decompressed(path) as file:
+        with decompressed(path) as file:
             yield from (value for _, value in json_lines(file))
         return
     with open(path, "rb") as file:
@@ -167,7 +175,7 @@ def _rest_without_images(piece: bytes, file: IO[bytes]) -> bytes:
     return bytes(kept)
 
 
-def _decompressed(path: str) -> IO[bytes]:
+def decompressed(path: str | IO[bytes]) -> IO[bytes]:
     import io
 
     if sys.version_info >= (3, 14):

@@ -20,6 +20,7 @@ from scanners.documents.readers import LARGEST_FILE, READERS
 from scanners.intake import Intake
 from scanners.records import EXCLUDED, Unit
 from scanners.report import Report
+from scanners.sources import opencode
 
 OTHER_FILES = "other files"
 UNRECOGNISED = "not a format that Engram reads"
@@ -67,6 +68,8 @@ class _Importer:
         with self._isolated(path):
             if policy.denied(path, self._denied):
                 self._skip(EXCLUDED.reason)
+            elif os.path.isdir(path) and os.path.dirname(path).endswith("/storage/message"):
+                self._intake.take(self._report("opencode"), lambda: [opencode.in_tree(path)])
             elif os.path.isdir(path):
                 self._folder(path)
             elif os.path.isfile(path):
@@ -82,14 +85,20 @@ class _Importer:
 
     def _file(self, path: str) -> None:
         self._unpacked = 0
-        with open(path, "rb") as file:
-            if self._content(path, file, os.path.getsize(path), os.path.getmtime(path)):
-                return
-        if found := recognise.source_of(path):
-            source, read = found
-            self._intake.take(self._report(source), lambda: files.units([path], read))
-        else:
+        if not recognise.in_text(path):
+            with open(path, "rb") as file:
+                if self._content(path, file, os.path.getsize(path), os.path.getmtime(path)):
+                    return
+        if not (found := recognise.source_of(path)):
             self._skip(UNRECOGNISED)
+            return
+        self.documents.send()  # the ledger has one transaction, which this will commit
+        source, read = found
+        report = self._report(source)
+        understood, doubts = report.understood, report.doubts
+        self._intake.take(report, lambda: files.units([path], read))
+        if report.doubts > doubts and report.understood == understood:
+            report.fail(path, Refused(f"it looks like {source}'s, but no record could be read"))
 
     def _content(self, pointer: str, file: IO[bytes], size: int, modified: float) -> bool:
         """Whether it is a document, an export or a zip."""

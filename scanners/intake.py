@@ -6,6 +6,7 @@ import glob
 import os
 import time
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -31,11 +32,23 @@ from scanners.exchanges import Digest
 from scanners.keys import fingerprint
 from scanners.ledger import KEPT_OUT, Ledger, Sent
 from scanners.reach import reached
-from scanners.records import EXCLUDED, INJECTED, MISSHAPEN, UNKNOWN, Cursor, Item, Skip, Unit
+from scanners.records import (
+    EXCLUDED,
+    INJECTED,
+    MISSHAPEN,
+    UNKNOWN,
+    Cursor,
+    Item,
+    Record,
+    Reply,
+    Skip,
+    Unit,
+)
 from scanners.report import ALREADY_STORED, PUT_AWAY, Report
 from scanners.sources import AGENTS
 
 _COMMIT_SECONDS = 2
+_MANY_UNKNOWN = 10
 _SELECT_CURSOR = "SELECT stamp, scanned, position FROM cursors WHERE unit = ?"
 _PUZZLING = f" unknown to {__version__}"  # ends a stamp, so that the next release tries again
 _READING = "2 "  # starts a chat's stamp. Raise it to have every chat read again from its start
@@ -121,6 +134,8 @@ class Intake:
         if stamp in (unit.stamp, unit.stamp + _PUZZLING):
             report.unchanged += not nested
             report.still_puzzling += stamp != unit.stamp
+            if stamp != unit.stamp:
+                report.doubt(unit.pointer, is_file=not nested)
             return True
         if policy.denied(unit.pointer, self._denied):
             report.reasons[EXCLUDED.reason] += 1
@@ -141,6 +156,8 @@ class Intake:
         except Exception as error:
             report.fail(unit.pointer, error)
             return False
+        if puzzling:
+            report.doubt(unit.pointer, is_file=not nested)
         if whole and not self._importing:
             position = orjson.dumps([cursor.position, cursor.repeats])
             stamp = unit.stamp + _PUZZLING if puzzling else unit.stamp
@@ -150,18 +167,24 @@ class Intake:
     def _read_records(
         self, report: Report, unit: Unit, name: str, cursor: Cursor
     ) -> tuple[bool, bool]:
-        whole, understood, unknown = True, False, False
-        before = report.understood, report.puzzling + report.still_puzzling
+        whole, understood, unknown = True, False, 0
+        doubts, seen = report.doubts, Counter[type]()
+
+        def counted() -> Iterator[Record]:
+            for each in unit.read(cursor):
+                seen[type(each)] += 1
+                yield each
+
         digest = Digest(
             cursor,
             lambda each: each.items(report.source, unit, self._ignores_command, self._is_gone),
         )
-        for record in self._chat_by_chat(digest.of(unit.read(cursor))):
+        for record in self._chat_by_chat(digest.of(counted())):
             if isinstance(record, Unit):
                 whole &= self._read(report, record, nested=True)
             elif isinstance(record, Skip):
                 report.reasons[record.reason] += 1
-                unknown |= record == UNKNOWN
+                unknown += record == UNKNOWN
                 understood |= record not in (UNKNOWN, INJECTED)
             else:
                 understood = True
@@ -173,10 +196,10 @@ class Intake:
             if time.monotonic() - self._committed > _COMMIT_SECONDS:
                 self._commit(report)
         report.understood += understood
-        report.puzzling += unknown and not understood
-        return whole, before[0] == report.understood and before[1] < (
-            report.puzzling + report.still_puzzling
-        )
+        barren = bool(unknown or seen[Reply]) and not understood
+        report.puzzling += barren
+        many = unknown >= max(_MANY_UNKNOWN, seen.total() / 4)
+        return whole, barren or many or report.doubts > doubts
 
     def _chat_by_chat(self, records: Iterable[Item | Skip | Unit]) -> Iterator[Item | Skip | Unit]:
         """A chat whose folder is unknown is taken to have run where any of its files lie.

@@ -31,6 +31,8 @@ class Report:
     understood: int = 0  # of the units that were read, those that held something known
     puzzling: int = 0  # and those that held nothing but unknown records
     still_puzzling: int = 0  # the same, of the unchanged ones
+    doubts: int = 0  # units, read now or before, that were mostly not understood
+    doubtful: list[str] = field(default_factory=list)  # the files that hold those
     format_changed: bool = False
 
     def fail(self, place: str, error: Exception) -> None:
@@ -39,6 +41,11 @@ class Report:
             known = str(error) if isinstance(error, EngramError) else getattr(error, "strerror", "")
             cause = known or f"{type(error).__name__}: {error}"
             self.errors.append(wording.excerpt(" ".join(f"{place}: {cause}".split()), 500))
+
+    def doubt(self, place: str, *, is_file: bool) -> None:
+        self.doubts += 1
+        if is_file:
+            self.doubtful.append(place)
 
     def note_dropped(self, place: str, characters: int) -> None:
         self.dropped += characters
@@ -60,4 +67,6 @@ class Report:
             "failed": self.failed,
             "errors": self.errors,
             "format_changed": self.format_changed,
+            "not_understood": len(self.doubtful),
+            "not_understood_in": [wording.excerpt(p, 500) for p in self.doubtful[:_MOST_ERRORS]],
         }

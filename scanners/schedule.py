@@ -39,6 +39,7 @@ def keep_reports(home: Home, new: list[ScanReport]) -> None:
     kept = reports(home) | {each["source"]: each | {"at": at} for each in new}
     for report in kept.values():
         report["errors"] = home.without_redacted(report["errors"])
+        report["not_understood_in"] = home.without_redacted(report.get("not_understood_in", []))
     _write(home, "reports", kept)
 
 

@@ -14,12 +14,12 @@ from scanners.records import Action
 
 _PATH_ARGUMENTS = (
     *("file_path", "filePath", "path", "target_file", "targetFile", "absolute_path"),
-    *("notebook_path", "relativeWorkspacePath", "TargetFile", "AbsolutePath"),
+    *("notebook_path", "relativeWorkspacePath", "TargetFile", "AbsolutePath", "filepath"),
 )
 _OTHER_PATH_ARGUMENTS = (
     *("paths", "file_paths", "filePaths", "dir_path", "target_directory", "target_directories"),
     *("targetDirectory", "targetDirectories", "SearchPath", "SearchDirectory", "DirectoryPath"),
-    *("include", "uri", "file", "filename"),
+    *("include", "uri", "file", "filename", "dirPath", "directory_path", "folder"),
 )
 _FOLDER_ARGUMENTS = ("workdir", "cwd", "Cwd", "working_directory", "directory", "dir_path")
 _COMMAND_ARGUMENTS = ("command", "cmd", "CommandLine")
@@ -29,6 +29,8 @@ _ASKING = (
 _SAYING = {  # tools that show the person a text, and the arguments that hold it
     "exitplanmode": ("plan",),
     "createplan": ("overview", "plan"),
+    "exitspecmode": ("plan",),
+    "submitandexit": ("summary",),
     "notifyuser": ("Message",),
     "artifacts": ("title", "content", "new_str"),
 }
@@ -36,7 +38,9 @@ _OPTION = ("label", "description")
 _NOT_ANSWERS = ("questionId", "preview", "markdown")
 _ANSWERED = re.compile(r'"="(.*?)(?:"(?=, "|\. You can now|\.?\Z| user notes| selected)|\Z)', re.S)
 _RUNS = re.compile(r"bash|shell|terminal|command|exec")
-_CHANGES = re.compile(r"edit|write|replace|patch|create_?file|delete_?file")
+_CHANGES = re.compile(
+    r"edit|write|replace|patch|^create$|create_?(?:new_)?file|delete_?(?:file|path)"
+)
 _READS = re.compile(r"read|view")
 # Codex can call its tools from a script.
 _SCRIPTED = re.compile(r"""\b(?:cmd|command)"?:\s*(["'`])((?:\\.|(?!\1)[^\\])*+)""", re.DOTALL)
@@ -98,11 +102,11 @@ def _action(name: str, arguments: Any) -> Action:
     touched = _paths(given, _PATH_ARGUMENTS + _OTHER_PATH_ARGUMENTS)
     if _RUNS.search(name) or name == "write_stdin":
         return Action(command=command, cwd=cwd, keys=_keys(given), touched=touched)
-    paths = _paths(given, _PATH_ARGUMENTS)[:1]
-    done = Action(cwd=cwd, keys=command, touched=touched)  # any tool may run a command
-    if _CHANGES.search(name):
+    paths = _paths(given, _PATH_ARGUMENTS)[:1] + _several(given)
+    done = Action(cwd=cwd, keys=command, touched=touched + paths)  # any tool may run a command
+    if _CHANGES.search(name) and command != "view":
         done.changed = paths
-    elif _READS.search(name):
+    elif _READS.search(name) or command == "view":
         done.read = paths
     return done
 
@@ -133,6 +137,13 @@ def _paths(given: Foreign, names: tuple[str, ...]) -> list[str]:
         if isinstance(each, str)
     )
     return [path for text in texts if (path := path_of(text.strip('"')))]
+
+
+def _several(given: Foreign) -> list[str]:
+    """Of a call that lists its files, each with options of its own."""
+    listed = _listed(given.get("files") or given.get("operations"))
+    named = (each if isinstance(each, dict) else {"path": each} for each in listed)
+    return [path for each in named for path in _paths(each, ("path",))]
 
 
 def _keys(given: Foreign) -> str | None:

@@ -9,12 +9,14 @@ from pathlib import Path
 import pytest
 
 from buffer import caller
+from scanners.machine import VARIABLES
 from tests.sandbox import BIN, WORDS_ONLY, Sandbox
 
 # Shared between tests and runs, so that the model and the vendor rules are prepared once.
 CACHE = Path(tempfile.gettempdir()) / f"engram-tests-{os.getuid()}"
 _SETTING_PREFIXES = ("ENGRAM_", "XDG_", "CLAUDE", "CODEX", "CURSOR", "GEMINI", "GIT_CONFIG")
-_SETTINGS = (*caller.AGENT_VARIABLES, *caller.TERMINAL_VARIABLES, "NO_COLOR", "HISTFILE", "ZDOTDIR")
+_PLACES = set(VARIABLES) - {"HOME", "SHELL"}  # of histories
+_SETTINGS = (*caller.AGENT_VARIABLES, *caller.TERMINAL_VARIABLES, "NO_COLOR", *_PLACES)
 
 
 def pytest_configure():

@@ -95,6 +95,8 @@ class ScanReport(TypedDict):
     failed: int
     errors: list[str]
     format_changed: bool
+    not_understood: NotRequired[int]
+    not_understood_in: NotRequired[list[str]]
     at: NotRequired[str]
     scheduled: NotRequired[bool]
 

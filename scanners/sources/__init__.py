@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import keyword
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Protocol, cast
 
@@ -14,9 +15,12 @@ if TYPE_CHECKING:
 
 AGENTS = (
     *("cursor", "claude-code", "codex", "gemini-cli", "copilot", "opencode", "antigravity"),
-    "windsurf",
+    *("windsurf", "copilot-cli", "qwen-code", "kiro", "cline", "roo", "kilo", "zed", "goose"),
+    *("continue", "droid", "amp", "pi", "kimi-code", "openclaw"),
+    "aider",  # its files lie in the projects that the others have met
 )
-SHELLS = ("atuin", "zsh", "fish", "bash")  # atuin knows most about a command, so it comes first
+# atuin knows most about a command, so it comes first.
+SHELLS = ("atuin", "nushell", "zsh", "fish", "bash", "powershell")
 # git comes last, since the others meet the folders of projects.
 NAMES = (*AGENTS, "local-history", *SHELLS, "git")
 _ALIASES = {
@@ -25,6 +29,8 @@ _ALIASES = {
     "claude-desktop": ("claude-code",),
     "gemini": ("gemini-cli",),
     "copilot-chat": ("copilot",),
+    "qwen": ("qwen-code",),
+    "kimi": ("kimi-code",),
     "vscode": ("copilot", "local-history"),
 }
 
@@ -34,7 +40,8 @@ class Source(Protocol):
 
 
 def module(name: str) -> Source:
-    return cast("Source", importlib.import_module(f"{__name__}.{name.replace('-', '_')}"))
+    file = name.replace("-", "_") + "_" * keyword.iskeyword(name)
+    return cast("Source", importlib.import_module(f"{__name__}.{file}"))
 
 
 def named(typed: Sequence[str]) -> list[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 
 from buffer.records import Foreign
 from scanners import files
+from scanners.keys import fingerprint
 from scanners.machine import VS_CODES, Machine, workspace_folder
 from scanners.records import (
     UNKNOWN,
@@ -25,9 +27,11 @@ from scanners.records import (
     moment,
     text_of,
 )
+from scanners.sources import copilot_cli
 from scanners.tools import action, paths_at
 
 _FOLDERS = ("workspaceStorage/*/chatSessions", "globalStorage/emptyWindowChatSessions")
+_TRANSCRIPTS = "workspaceStorage/*/GitHub.copilot-chat/transcripts/*.jsonl"
 _WHOLE, _SET, _SPLICE, _DELETE = range(4)
 _DENIED, _SKIPPED = {"type": 0}, {"type": 5}
 _NOT_READ = ("variableData", "contentReferences", "agent")
@@ -37,6 +41,23 @@ def units(machine: Machine) -> Iterator[Unit]:
     patterns = [f"{folder}/*.{ending}" for folder in _FOLDERS for ending in ("jsonl", "json")]
     for user in machine.editors(*VS_CODES):
         yield from files.units(files.matching(user, *patterns), read)
+        yield from files.units(files.matching(user, _TRANSCRIPTS), read_transcript)
+
+
+def read_transcript(path: str, _: Cursor) -> Iterator[Record]:
+    """The extension's own log of a chat. The editor's copy takes its place, if there is one."""
+    storage = os.path.dirname(os.path.dirname(os.path.dirname(path)))
+    asked = Counter[str]()
+    for record in copilot_cli.read(path, Cursor(), workspace_folder(storage)):
+        if isinstance(record, Prompt):
+            record.id = _name_in_transcript(record, asked)
+        yield record
+
+
+def _name_in_transcript(prompt: Prompt, asked: Counter[str]) -> str:
+    """The two stores share a chat's id, and no request's."""
+    asked[words := fingerprint(prompt.thread, prompt.text.strip())] += 1
+    return f"{words}/{asked[words]}"
 
 
 def read(path: str, _: Cursor) -> Iterator[Record]:
@@ -51,7 +72,11 @@ def read(path: str, _: Cursor) -> Iterator[Record]:
         return
     thread = session.get("sessionId") or Path(path).stem
     cwd = workspace_folder(str(Path(path).parent.parent))
-    yield from each(session["requests"], partial(_records, thread, cwd))
+    asked = Counter[str]()
+    for record in each(session["requests"], partial(_records, thread, cwd)):
+        if isinstance(record, Prompt) and record.id:
+            record.copies = [_name_in_transcript(record, asked)]
+        yield record
 
 
 def _patch(session: Foreign, patch: Foreign) -> Iterator[Record]:

@@ -39,9 +39,19 @@ def units(machine: Machine) -> Iterator[Unit]:
     root = f"{machine.data}/opencode"
     yield from files.units(files.matching(root, "opencode*.db"), read, wal=True)
     for folder in files.matching(f"{root}/storage/message", "*"):
-        messages = files.matching(folder, "*.json")
-        stamp = fingerprint(*map(files.stamp_of, [*messages, *_parts(folder, messages[-1:])]))
-        yield Unit(folder, stamp, partial(_read_tree, folder, messages), os.path.getmtime(folder))
+        yield in_tree(folder)
+
+
+def in_tree(folder: str) -> Unit:
+    messages = files.matching(folder, "*.json")
+    stamp = fingerprint(*map(files.stamp_of, [*messages, *_parts(folder, messages[-1:])]))
+    return Unit(folder, stamp, partial(_read_tree, folder, messages), os.path.getmtime(folder))
+
+
+def read_exported(path: str, _: Cursor) -> Iterator[Record]:
+    exported = files.whole_json(path)
+    records = partial(_records, exported["info"]["id"], exported["info"].get("directory"))
+    return _attributed(each(exported["messages"], lambda one: records(one["info"], one["parts"])))
 
 
 def read(path: str, _: Cursor) -> Iterator[Record]:

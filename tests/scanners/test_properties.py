@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from buffer.errors import Refused
-from scanners import exports
+from scanners import exports, sources
 from scanners.documents.readers import READERS
 from scanners.exchanges import Digest
 from scanners.records import Cursor, Item, Unit
@@ -18,17 +18,24 @@ from scanners.sources import (
     atuin,
     bash,
     claude_code,
+    cline_tasks,
     codex,
     copilot,
     fish,
     gemini_cli,
+    goose,
+    kiro,
     local_history,
+    nushell,
+    openclaw,
     opencode,
+    powershell,
     windsurf,
     zsh,
 )
 from scanners.sources.cursor import cli, editor, transcripts
 from tests.scanners.histories import NOON, claude, composer, database, iso, lines, vscdb, write
+from tests.scanners.more_agents import CHATS, put
 
 QUICK = settings(
     max_examples=40,
@@ -238,11 +245,30 @@ FORMATS = {
         ],
     ),
 }
+
+
+def from_place(place, read):
+    return lambda values: read(str(put(Path(place).absolute(), values)), Cursor())
+
+
+READERS_BY_FILE = {
+    "data.sqlite3": kiro.read_database,
+    "ui_messages.json": cline_tasks.read,
+    "sessions.db": goose.read_database,
+    "openclaw-agent.sqlite": openclaw.read_database,
+}
+for place, (name, seed) in CHATS.items():
+    if name not in ("roo", "kilo"):
+        file = Path(place).name
+        reader = READERS_BY_FILE.get(file) or sources.module(name).read
+        FORMATS[f"{name} {file}"] = (from_place(file, reader), seed)
 TAKEOUT = b'<div class="outer-cell"><p class="mdl-typography--title">Gemini</p>'
 OF_BYTES = {
     "bash": from_file(bash.read),
     "zsh": from_file(zsh.read),
     "fish": from_file(fish.read),
+    "powershell": from_file(powershell.read),
+    "nushell": from_file(nushell.read),
     "jsonl": from_file(claude_code.read),
     "cursor text": from_file(transcripts.read, "chat.txt"),
     "export": from_export,

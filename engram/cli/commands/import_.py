@@ -37,6 +37,7 @@ def _import_log(path: str, args: Args) -> int:
 
 
 def _import_history(paths: list[str], args: Args) -> int:
+    from scanners import recognise, wording
     from scanners.importing import OTHER_FILES, PACKED, import_paths
 
     home = Home()
@@ -55,6 +56,8 @@ def _import_history(paths: list[str], args: Args) -> int:
             progress=scan_text.shown_on(progress),
         )
     if not any(report.failed or report.source != OTHER_FILES for report in reports):
+        if len(paths) == 1 and os.path.isfile(paths[0]) and (it := recognise.format_of(paths[0])):
+            raise Refused(f"{paths[0]} is {wording.masked(it)}: not a format that Engram reads")
         if len(paths) == 1 and paths[0].lower().endswith((".jsonl", ".ndjson")):
             return _import_log(paths[0], args)  # which says what is wrong with it as an export
         if any(report.reasons[PACKED] for report in reports):

@@ -15,6 +15,7 @@ from buffer.api.upkeep import Status
 from buffer.api.writing import Results, SaveDrafts
 from buffer.errors import EngramError
 from buffer.home import Home
+from buffer.phrases import plural
 from buffer.records import Problem
 from engram.index import captured
 from engram.service.registry import before, job, operation, problem, report
@@ -72,6 +73,10 @@ def scans(home: Home) -> Report:
     on = [each for each in sources if each["scheduled"]]
     present = ", ".join(each["source"] for each in on if each["files"]) or "no history found yet"
     summary = f"on ({present})" if scheduled else "off"
+    for each in on:
+        if count := each.get("not_understood"):
+            first = each.get("not_understood_in", [])[0]
+            summary += f"; {plural(count, 'file')} of {each['source']} not understood, as {first}"
     problems = [found for each in on for found in _problems(each)]
     return {"scans": {"summary": summary, "sources": sources}, "problems": problems}
 
