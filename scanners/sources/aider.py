@@ -87,6 +87,7 @@ class _Chat:
     def __init__(self, start: str, end: str, cwd: str | None, typed: dict[str, list[str]]) -> None:
         self._start, self._end, self._cwd, self._typed = start, end, cwd, typed
         self._added: list[str] = []  # files that the model sees with every request
+        self._echo: list[str] | None = None  # what follows `/ask` is written a second time
 
     def records(self, text: str) -> Iterator[Record]:
         runs = [(who, list(lines)) for who, lines in groupby(text.split("\n"), _speaker)]
@@ -105,11 +106,14 @@ class _Chat:
                 yield Reply(_without_edits("\n".join(lines), edited))
 
     def _request(self, text: str) -> Iterator[Record]:
+        word, _, rest = text.partition(" ")
+        echo, self._echo = self._echo, rest.split() if word in _MODES else None
+        if text.split() == echo:
+            return
         times = self._typed.get(text.partition("\n")[0].strip(), [])
         when = next((one for one in times if self._start <= one <= self._end), None)
         if when:
             times.remove(when)
-        word, _, rest = text.partition(" ")
         if word in ("/run", "/test", "/git") or text.startswith("!"):
             yield Action(command=text[1:] if text[0] == "!" else rest, by_person=True)
         elif word in _MODES or not (re.fullmatch(r"/[\w-]+", word) or text == "<blank>"):

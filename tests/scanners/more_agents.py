@@ -163,6 +163,8 @@ AIDER = f"""
 
 #### /architect {ASK}__
 
+#### {ASK}__
+
 {ANSWER}
 
 #### {ANSWER}__
