@@ -59,7 +59,8 @@ _BY_NAME: dict[str, Source] = {
     "zhistory": ("zsh", zsh.read),
     ".histfile": ("zsh", zsh.read),
     "fish_history": ("fish", fish.read),
-    "host_history.txt": ("powershell", powershell.read),
+    "consolehost_history.txt": ("powershell", powershell.read),
+    "code host_history.txt": ("powershell", powershell.read),
     "nushell/history.txt": ("nushell", nushell.read),
     ".jsonl.zst": ("codex", codex.read),
 }
@@ -134,7 +135,9 @@ def format_of(path: str) -> str | None:
     if _is_database(path):
         with database.reading(path) as db:
             return f"a SQLite database with the tables {_listed(sorted(db.tables))}"
-    first = next((value for value in _first_records(path) if isinstance(value, dict)), None)
+    if (records := _first_records(path)) == [None] and not files.is_lines(path):
+        return "no valid JSON"
+    first = next((value for value in records if isinstance(value, dict)), None)
     if not first or "body" in first or first.keys() & {"text", "type", "role"} == {"text"}:
         return None
     return f"{'JSON Lines' if files.is_lines(path) else 'JSON'} with the fields {_listed([*first])}"

@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
+from functools import partial
 from itertools import groupby
 
 from scanners import files
@@ -90,10 +91,11 @@ class _Chat:
         self._echo: list[str] | None = None  # what follows `/ask` is written a second time
 
     def records(self, text: str) -> Iterator[Record]:
-        runs = [(who, list(lines)) for who, lines in groupby(text.split("\n"), _speaker)]
+        speaker = partial(_speaker, "  " if "  \n" in text else "")
         edited = re.findall(r"^> Applied edit to (.+?) *$", text, re.MULTILINE)
         answer: list[str] = []
-        for who, lines in runs:
+        for who, run in groupby(text.split("\n"), speaker):
+            lines = list(run)
             if who == "person":
                 request = "\n".join(line[5:].rstrip() for line in lines)
                 # An architect's answer goes to the editing model as if the person had typed it.
@@ -103,7 +105,7 @@ class _Chat:
                 yield from self._notices([line[2:].strip() for line in lines])
             else:
                 answer = _THINKING.sub("", "\n".join(lines)).split() or answer
-                yield Reply(_without_edits("\n".join(lines), edited))
+                yield Reply(_without_edits("\n".join(map(str.rstrip, lines)), edited))
 
     def _request(self, text: str) -> Iterator[Record]:
         word, _, rest = text.partition(" ")
@@ -137,9 +139,9 @@ class _Chat:
                     yield Action(read=[added])
 
 
-def _speaker(line: str) -> str:
-    """Aider ends its own lines, and the person's, with two spaces."""
-    if not line.endswith("  "):
+def _speaker(ending: str, line: str) -> str:
+    """Aider ends its own lines, and the person's, with two spaces, which an editor may strip."""
+    if not line.endswith(ending):
         return "model"
     return "person" if line.startswith("#### ") else "aider" if line.startswith(">") else "model"
 

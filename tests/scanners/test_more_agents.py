@@ -27,9 +27,16 @@ from tests.scanners.more_agents import (
     CWD,
     ERROR,
     EVENTS,
+    GOOSE,
+    KIRO_STATE,
+    MS,
     REASON,
+    TASK,
     event,
     put,
+    result,
+    shown,
+    text,
 )
 
 
@@ -78,6 +85,53 @@ def test_vs_codes_two_copies_of_a_chat_are_one_memory(box):
     for again in (False, True):
         scan(box, "copilot", again=again)
         assert stored(box) == [f"Q: {ASK}\n\nA: In order."]
+
+
+def test_roos_refusals_are_in_its_other_file(box):
+    edit = ("ask", "tool", {"tool": "appliedDiff", "path": "a.py"})
+    messages = shown(("say", "text", ASK), edit, ("say", "user_feedback", REASON))
+    messages += [shown(("say", "text", ANSWER))[0] | {"ts": MS + 9}]
+    path = write(Path.home() / TASK.format("rooveterinaryinc.roo-cline"), messages)
+    denial = {"role": "user", "ts": MS + 5, "content": [result("1", '{"status":"denied"}')]}
+    write(path.with_name("api_conversation_history.json"), [denial])
+    write(path.with_name("history_item.json"), {"workspace": CWD})
+    scan(box, "roo")
+    (memory,) = memories(box)
+    assert memory["text"] == f"Q: {ASK}\n\nQ (correcting): {REASON}\n\nA: {ANSWER}"
+    assert (memory["data"]["cwd"], memory["data"].get("files")) == (CWD, None)
+
+
+def test_import_takes_exported_chats_and_stores_that_are_no_transcripts(box):
+    folder, info = box.folder / "in", {"id": "m", "role": "user", "time": {"created": MS}}
+    write(folder / "a.json", {"id": "s", "working_dir": CWD, "conversation": GOOSE})
+    write(folder / "b.json", KIRO_STATE)
+    write(
+        folder / "c.json", {"info": {"id": "s"}, "messages": [{"info": info, "parts": text(ASK)}]}
+    )
+    write(folder / "d.md", AIDER.replace("  \n", "\r\n"))
+    write(folder / "storage/message/t/n.json", info | {"id": "n"})
+    write(folder / "storage/part/n/p.json", text("Sort them again")[0])
+    database(
+        folder / "kilo.db",
+        "CREATE TABLE session_v2 (id, parent_id, directory);"
+        "CREATE TABLE session_message (id, session_id, seq, time_created, type, data)",
+        session_v2=[("s", None, CWD)],
+        session_message=[("m", "s", 0, MS, "user", {"text": ASK})],
+    )
+    counts = {name: each["stored"] for name, each in take_in(box, folder).items() if each["found"]}
+    assert counts == {"goose": 1, "kiro": 1, "opencode": 2, "aider": 1, "kilo": 1}
+
+
+def test_an_imported_local_history_gives_up_no_ignored_folder(box):
+    box.configure(f'[embedding]\nmodel = "none"\n[capture]\nignore_folders = ["{CWD}"]\n')
+    for name, folder in (("a", CWD), ("b", "/work/site")):
+        index = {
+            "resource": f"file://{folder}/{name}.py",
+            "entries": [{"id": name, "timestamp": MS}],
+        }
+        write(box.folder / "in" / name / "entries.json", index)
+    take_in(box, box.folder / "in")
+    assert ["b.py" in text for text in stored(box)] == [True]
 
 
 def test_a_committed_aider_history_is_only_imported(box):

@@ -125,11 +125,10 @@ def test_a_conversation_starts_informed_and_saves_unasked(box, launcher, agent, 
     hits = box.call("recent", project="shop", kind="note")["hits"]
     saved = {(hit["text"], hit["agent"], hit["trust"]) for hit in hits}
     assert saved == {(text, agent, "evidence") for text in calls}, output
-    if agent != "qwen-code":  # which has no scanner
-        box.engram("scan", agent)
-        (scanned,) = texts(box.call("recent", kind="exchange"))
-        assert PROMPT in scanned
-        assert not re.search("Tuesdays|6543|Record conclusions", scanned)
+    box.engram("scan", agent)
+    (scanned,) = texts(box.call("recent", kind="exchange"))
+    assert PROMPT in scanned
+    assert not re.search("Tuesdays|6543|Record conclusions", scanned)
 
 
 STALE = """#!/bin/sh
