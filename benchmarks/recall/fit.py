@@ -30,7 +30,7 @@ VERDICT = "closest score margin lacks_identifier size length terse history".spli
 # They differ because the sets do: in some, what has no answer is on another topic altogether.
 ERRORS = {
     "weak": {
-        None: (0.03, 0.5),
+        None: (0.022, 0.5),
         "notes": (0.025, 0.4),
         "changes": (0.04, 0.78),
         "transcripts": (0.04, 0.6),

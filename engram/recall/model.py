@@ -88,7 +88,7 @@ class OnnxModel:
         self.fingerprint = digest.hexdigest()
         self.dimensions = len(self.question("probe"))
         self.choice = choice_of(settings.model, settings.pooling)
-        self.floor = CHOICES[self.choice].floor if self.choice else unrelated_cosine(self)
+        self.floor = unrelated_cosine(self)
         self.multilingual = knows_other_languages(self)
 
     def question(self, text: str) -> Floats:

@@ -12,7 +12,6 @@ class Choice:
     summary: str
     repository: str
     revision: str
-    floor: float  # its cosine for unrelated texts, fixed because the weights depend on it
     file: str = ""
     pooling: str = "mean"
 
@@ -23,13 +22,11 @@ CHOICES = {
         "English only; 22 MB",
         "Xenova/all-MiniLM-L6-v2",
         "751bff37182d3f1213fa05d7196b954e230abad9",
-        floor=0.0,
     ),
     "multilingual": Choice(
         "many languages, also across them; 123 MB, and slower",
         "ibm-granite/granite-embedding-97m-multilingual-r2",
         "835ad14087e140460703cf0fae09f97d469d65c2",
-        floor=0.65,
         file="onnx/model_quint8_avx2.onnx",
         pooling="cls",
     ),

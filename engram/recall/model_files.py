@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from buffer.errors import Refused, Unavailable
+from engram.recall.centred_model import centred_if_need_be
 from engram.recall.model import Model, ModelSettings, OnnxModel
 from engram.recall.model_choices import CHOICES
 from engram.recall.server_model import ServerModel
@@ -19,6 +20,10 @@ _downloaded: set[ModelSettings] = set()  # by this process, so fetching them aga
 
 
 def load_model(settings: ModelSettings, progress: Progress) -> Model:
+    return centred_if_need_be(_load(settings, progress))
+
+
+def _load(settings: ModelSettings, progress: Progress) -> Model:
     needed = ["numkong"] if settings.url else ["numkong", "onnxruntime"]
     if missing := [name for name in needed if not find_spec(name)]:
         raise Unavailable(

@@ -22,7 +22,7 @@ from engram.recall.ranking import Matches
 from engram.recall.rivals import about_a_rival
 from engram.recall.selection import Selection
 from engram.recall.similar import similar_memories
-from engram.recall.weights import Measures, Weights, weights_of
+from engram.recall.weights import Measures, Weights, weighted_sum, weights_of
 from engram.store import sqlite
 
 if TYPE_CHECKING:
@@ -217,7 +217,8 @@ class Searcher:
             names_it=held.all(axis=1) & self.catalog["deliberate"][rows] & words.rare.any(),
         )
         grades[(grades == verdict.STRONG) & about_a_rival(query, rows, self.words)] = verdict.WEAK
-        return evidence, grades
+        in_context = np.maximum(scores, weighted_sum(measured, weights.ranking))
+        return evidence, verdict.with_close_followers(grades, in_context)
 
     def _cannot_read(self, *texts: str) -> bool:
         english_only = self.meaning is not None and not self.meaning.model.multilingual

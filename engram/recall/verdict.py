@@ -20,6 +20,7 @@ LABELS: tuple[Verdict, ...] = ("none", "weak", "strong")
 _RUNNERS_UP = 4
 _MANY = 400
 _SHORTEST, _LONGEST = 60, 500  # characters: a sentence, and a passage
+_CLOSE_BEHIND = 0.55  # of the score
 _SOME_WORDS, _NEARLY_ALL_WORDS = 0.25, 0.8
 
 Grades = NDArray[np.intp]
@@ -73,3 +74,11 @@ def grades(
     weak = np.where(understood, weak, coverage >= _SOME_WORDS) | identifier | nearly_all
     strong = np.where(understood, strong, nearly_all) | (identifier & nearly_all) | names_it
     return np.where(strong, STRONG, weak * WEAK)
+
+
+def with_close_followers(graded: Grades, scores: Floats) -> Grades:
+    """The weights judge whether there is an answer. If there may be, it need not come first."""
+    if not graded.any():
+        return graded
+    close = scores >= _CLOSE_BEHIND * scores[graded > NONE].max()
+    return np.where(close & (graded == NONE), WEAK, graded)

@@ -35,6 +35,7 @@ def server(model):
             if self.path == "/v1/embeddings":
                 served.released.wait()
                 vectors = [model.question(text)[:128].tolist() for text in asked["input"]]
+                vectors = [[first + served.common, *rest] for first, *rest in vectors]
                 data = [{"index": n, "embedding": vector} for n, vector in enumerate(vectors)]
                 status, answer = 200 if served.well else 500, {"data": data[::-1]}
             self.send_response(status)
@@ -43,6 +44,7 @@ def server(model):
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Embeddings) as served:
         served.well, served.shown, served.released = True, None, threading.Event()
+        served.common = 0
         served.config = f'[embedding]\nmodel = "cut"\nurl = "http://127.0.0.1:{served.server_port}"'
         threading.Thread(target=served.serve_forever).start()
         yield served
@@ -67,6 +69,21 @@ def test_a_change_of_model_embeds_again_and_never_mixes_vectors(model_box, other
         scores.append(answer["hits"][0]["score"])
     assert len(set(scores)) == 3
     assert scores[0] == scores[3]
+
+
+def test_a_model_whose_vectors_are_mostly_alike_finds_a_passage_as_well(box, server):
+    server.common = 1.0
+    server.released.set()
+    box.configure(server.config)
+    turns = "\n\n".join(f"A: {text}. " + f"{text}, as I said. " * 6 for text in NOTES)
+    box.save({"text": f"Q: What is left to do this week?\n\n{turns}", "kind": "exchange"})
+    box.call("drain")
+    [near], [far] = (
+        box.call("search", query=query, explain=True)["hits"]
+        for query in (BY_MEANING, "how tall is Mont Blanc")
+    )
+    assert near["explain"]["meaning"] > 0.55
+    assert far["explain"].get("meaning", 0) < 0.2
 
 
 def test_embedding_again_and_again_does_not_grow_the_index(model_box):

@@ -54,6 +54,14 @@ def test_the_port_of_staging_is_no_answer_about_production(model_box, ask):
     assert [hit["text"] for hit in hits if hit["match"] == "strong"] == [production]
 
 
+def test_a_hit_close_behind_the_best_is_not_called_unrelated(model_box, ask):
+    subjects = [f"Update the changelog for release {number}" for number in range(400)]
+    subjects += [best := "Retry failed uploads", close := "Try again when sending a file fails"]
+    model_box.save(*({"text": text, "kind": "commit"} for text in subjects))
+    hits = ask("why is an upload that fails attempted again")["hits"]
+    assert {hit["text"] for hit in hits if hit["match"] != "none"} == {best, close}
+
+
 def test_a_grade_depends_on_no_limit_thread_or_crowd_of_captures(model_box, ask):
     def grade(project, **params):
         hits = ask("why do we use apsw?", project=project, **params)["hits"]
