@@ -11,9 +11,10 @@ from buffer.records import Foreign
 from engram.agents import machine, wiring
 from engram.agents.documents import Document
 from engram.agents.edits import Withheld
-from engram.agents.paths import engram_command, is_in_a_cache
+from engram.agents.paths import engram_command, is_in_a_cache, located
 from engram.agents.plan import Plan, Step
 from engram.agents.table import AGENTS, agent_named
+from engram.features.skills import links
 
 SHELL, SERVICE, HOME = "shell", "service", "home"
 
@@ -56,6 +57,7 @@ def install(
     if mode != "write":
         return _outcome(plan, agents, []) | {"left_denied": denied, "diff": plan.diff()}
     plan.commit()
+    link_skills(home)
     return _outcome(plan, agents, _switch(services, on=True)) | {"left_denied": denied}
 
 
@@ -81,7 +83,14 @@ def uninstall(home: Home, typed: Sequence[str], *, shell: bool, service: bool, m
         return _outcome(plan, agents, []) | {"diff": plan.diff()}
     problems = _switch(services, on=False)
     plan.commit()
+    link_skills(home)
     return _outcome(plan, agents, problems)
+
+
+def link_skills(home: Home) -> list[str]:
+    """Into the agents that are wired now, and out of the others. Returns what was not linked."""
+    wired = [row for agent, row in AGENTS.items() if "skills" in row and entry_of(agent, home)]
+    return links.use_folders(home, [located(row["skills"]) for row in wired])
 
 
 def widened(agent: str, home: Home) -> list[str]:

@@ -8,7 +8,7 @@ HEADINGS = {
     "Correct and review": "edit review review.confirm review.reject review.feedback settle audit "
     "erasing.forget erasing.restore erasing.purge redact",
     "Capture": "scan shell-init git-hook run telegram pause pause.resume",
-    "Work with agents": "install install.uninstall context snapshot cycle mcp hook token",
+    "Work with agents": "install install.uninstall skill context snapshot cycle mcp hook token",
     "Plan and organise": "agenda agenda.brief tasks.dump tasks.done project vault vault.promote "
     "distil",
     "Move and keep safe": "backup export import_.import sync",

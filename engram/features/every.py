@@ -30,6 +30,7 @@ import engram.features.scanning.exchanges
 import engram.features.scanning.latest
 import engram.features.scanning.operations
 import engram.features.scanning.shell_history
+import engram.features.skills.writing_out
 import engram.features.sync.operations
 import engram.features.telegram.jobs
 import engram.features.upkeep.operations

@@ -168,7 +168,7 @@ def test_a_plain_archive_cut_or_altered_anywhere_is_refused(box):
     for content, cause in (
         (b'{"id": "an export"}', "not an Engram backup"),
         (gzip.compress(b"a diary\n"), "not an Engram backup"),
-        (gzip.compress(b'{"engram_backup":2}\n'), "upgrade"),
+        (gzip.compress(b'{"engram_backup":3}\n'), "upgrade"),
     ):
         with pytest.raises(encryption.Unreadable, match=cause):
             read(content)

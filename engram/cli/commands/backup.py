@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 import sys
+from itertools import count
+from pathlib import Path
 
 from buffer.cli.command import JSON, Args, Command, Option
-from buffer.cli.terminal import one_line
+from buffer.cli.terminal import one_line, printable
 from buffer.errors import Refused, UsageError
 from buffer.home import Home
 from buffer.phrases import plural
@@ -21,8 +23,10 @@ _LONGEST_PASSPHRASE = 4096
 
 
 def backup(args: Args) -> None:
+    from buffer.config import Config
+    from engram.agents.paths import located
     from engram.cli.progress import progress_line
-    from engram.features.backup import archive
+    from engram.features.backup import archive, profiles
 
     home = Home()
     if args.has("plain") and args.text("passphrase_file"):
@@ -30,18 +34,25 @@ def backup(args: Args) -> None:
     path = destination.checked(args.words[0], home, force=args.has("force"))
     passphrase = None if args.has("plain") else _passphrase(args, new=True)
     destination.tidy_up_when_stopped()
+    wanted = args.has("profiles")
+    extra, left_out = profiles.collect(located, Config(home).denied_globs()) if wanted else ([], [])
     with progress_line() as progress:
-        answer = archive.write(home, path, passphrase, progress.show)
+        answer = archive.write(home, path, passphrase, progress.show, extra)
+    answer["notices"] += left_out
     told = {**answer, "path": path, "encrypted": not args.has("plain"), "verified": True}
     how = "not encrypted" if args.has("plain") else "encrypted"
     contents = f"{plural(answer['events'], 'event')} and {answer['buffered']:,} in the spool"
+    if wanted:
+        told["profiles"] = [each["path"] for each in extra]
+        contents += f", {plural(len(extra), 'profile file')}"
     shared.output(args, told, one_line(f"{path}: {contents}, {how}, verified"))
 
 
 def restore(args: Args) -> None:
+    from engram.agents.paths import located
     from engram.cli.intake import Intake
     from engram.cli.progress import progress_line
-    from engram.features.backup import archive, encryption, restoring
+    from engram.features.backup import archive, encryption, profiles, restoring
 
     path = args.words[0]
     if os.path.exists(path) and not os.path.isfile(path):
@@ -58,7 +69,19 @@ def restore(args: Args) -> None:
         intake.ask_whose(total["confirmed"])
         with progress_line() as progress:
             answer = restoring.restore(Home(), content, total, intake.ask, progress.show)
-    shared.output(args, answer, added_text)
+        held = archive.profiles_in(content)
+    if not held:
+        shared.output(args, answer, added_text)
+        return
+    names = (
+        f"engram-profiles-{number}" if number > 1 else "engram-profiles" for number in count(1)
+    )
+    folder = Path(next(name for name in names if not os.path.lexists(name))).absolute()
+    compared = list(profiles.unpack(held, folder, located))
+    lines = [added_text(answer), f"Profiles are in {folder}. No live file was changed."]
+    lines += [f"{each['path']}: {each['state']}\n{each['diff']}".rstrip() for each in compared]
+    told = {**answer, "profiles_folder": str(folder), "profiles": compared}
+    shared.output(args, told, printable("\n".join(lines)))
 
 
 def _passphrase(args: Args, *, new: bool) -> str:
@@ -92,6 +115,7 @@ BACKUP = Command(
     arguments="FILE",
     options=[
         _PASSPHRASE_FILE,
+        Option("--profiles", "also take editors' and agents' settings, with secrets masked"),
         Option("--plain", "do not encrypt"),
         Option("--force", "replace FILE, once the new archive is verified"),
         JSON,

@@ -7,8 +7,9 @@ import os
 import re
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
+from itertools import takewhile
 from typing import Any, BinaryIO
 
 import apsw
@@ -20,14 +21,14 @@ from buffer.caller import CONFIRMED
 from buffer.errors import Refused, Unavailable
 from buffer.home import Home
 from buffer.observation import check_draft
-from engram.features.backup import encryption
+from engram.features.backup import encryption, profiles
 from engram.features.backup.encryption import Unreadable
 from engram.features.backup.staging import staged
 from engram.service.drain import readable_drafts
 from engram.store import foreign, log_format
 
-VERSION = 1
-EVENT, DRAFT, CONFIG = "event", "draft", "config"
+VERSION, WITH_PROFILES = 1, 2  # so that any release opens an archive without profiles
+EVENT, DRAFT, CONFIG, PROFILE = "event", "draft", "config", "profile"
 _GZIP_MAGIC, _GZIP_BITS = b"\x1f\x8b", 31
 _LONGEST_LINE = 16 * 1024 * 1024
 # In a table, inline, dotted or commented out, and as any of TOML's four kinds of string.
@@ -43,10 +44,16 @@ class Written(Archived):
     notices: list[str]
 
 
-def write(home: Home, path: str, passphrase: str | None, progress: Progress) -> Written:
+def write(
+    home: Home,
+    path: str,
+    passphrase: str | None,
+    progress: Progress,
+    extra: Sequence[profiles.Profile] = (),
+) -> Written:
     """The archive takes the name `path` only once it has been read back whole."""
     faults: list[str] = []
-    content = _compressed(_lines(home, faults, progress))
+    content = _compressed(_lines(home, faults, progress, extra))
     try:
         with staged(path) as file:
             file.writelines(encryption.encrypted(content, passphrase) if passphrase else content)
@@ -78,7 +85,7 @@ def verify(file: BinaryIO, progress: Progress) -> Archived:
     counts: Counter[str] = Counter()
     for number, (kind, value, _) in enumerate(records(file)):
         counts[kind] += 1
-        counts[CONFIRMED] += kind != CONFIG and value["body"].get("trust") == CONFIRMED
+        counts[CONFIRMED] += kind in (EVENT, DRAFT) and value["body"].get("trust") == CONFIRMED
         if number % log_format.PAGE == 0:
             progress(f"checked {number:,} events")
     return {"events": counts[EVENT], "buffered": counts[DRAFT], "confirmed": counts[CONFIRMED]}
@@ -104,6 +111,10 @@ def records(file: BinaryIO) -> Iterator[tuple[str, Any, int]]:
     raise Unreadable("it is cut short (truncated)")
 
 
+def profiles_in(file: BinaryIO) -> list[profiles.Profile]:
+    return [value for _, value, _ in takewhile(lambda each: each[0] == PROFILE, records(file))]
+
+
 def settings(home: Home) -> str | None:
     """`config.toml` without its credential. Like the home's others, that is in no archive."""
     if not os.path.exists(home.config):
@@ -115,8 +126,8 @@ def settings(home: Home) -> str | None:
 def _check_header(line: bytes) -> None:
     if not line.startswith(b'{"engram_backup":'):
         raise Unreadable("it is not an Engram backup")
-    if (found := orjson.loads(line)["engram_backup"]) != VERSION:
-        raise Unreadable(f"it has format {found!r} and this Engram reads {VERSION}; upgrade Engram")
+    if (found := orjson.loads(line)["engram_backup"]) not in (VERSION, WITH_PROFILES):
+        raise Unreadable(f"it has format {found!r} and this Engram reads 1 and 2; upgrade Engram")
 
 
 def _checked(kind: str, value: Any, number: int) -> Any:
@@ -125,6 +136,8 @@ def _checked(kind: str, value: Any, number: int) -> Any:
             return foreign.checked(value)
         if kind == DRAFT:
             check_draft(value)
+        elif kind == PROFILE:
+            profiles.check(value)
         elif kind != CONFIG or not isinstance(value, str):
             raise Refused("it is of no known kind")
     except Refused as error:
@@ -132,9 +145,12 @@ def _checked(kind: str, value: Any, number: int) -> Any:
     return value
 
 
-def _lines(home: Home, faults: list[str], progress: Progress) -> Iterator[bytes]:
-    yield _line({"engram_backup": VERSION, "made": clock.now()})
-    count = 0
+def _lines(
+    home: Home, faults: list[str], progress: Progress, extra: Sequence[profiles.Profile]
+) -> Iterator[bytes]:
+    yield _line({"engram_backup": WITH_PROFILES if extra else VERSION, "made": clock.now()})
+    yield from (_line({PROFILE: each}) for each in extra)
+    count = len(extra)
     if (config := settings(home)) is not None:
         yield _line({CONFIG: config})
         count += 1
