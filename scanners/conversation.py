@@ -196,6 +196,7 @@ class Exchange:
             item = Item(fields, span, cwd, paths, prompt.remote, worth, self.actions, prompt.branch)
             item.continues = key if number > 1 else None
             if number == len(parts):
+                item.last_part = number
                 item.absorbs = [f"{agent}/{name}" for name in self.joined if name not in withheld]
                 item.absorbs += copies
             yield item

@@ -9,7 +9,14 @@ from typing import TypeVar
 
 from buffer import client
 from buffer.api.request import Request
-from buffer.api.scanning import HistoryLine, ScanAbsorb, ScanCommands, ScanDrafts, ScanPutAway
+from buffer.api.scanning import (
+    HistoryLine,
+    ScanAbsorb,
+    ScanCommands,
+    ScanDrafts,
+    ScanPutAway,
+    ScanRetire,
+)
 from buffer.errors import EngramError, Refused, Unavailable
 from buffer.events import key_id
 from buffer.home import Home
@@ -40,11 +47,13 @@ class Delivery:
         self._outcomes: Counter[str] = Counter()
         self._put_away: set[str] | None = None
         self.absorbed: dict[str, str] = {}  # keys, each with the one that now holds its text
+        self.retired: set[str] = set()  # the keys of parts that their chats no longer have
         self.last_stored: str | None = None
 
     def add(self, draft: Draft, *, unless_recorded: HistoryLine | None = None) -> None:
         """`unless_recorded` describes a command that the shell hook may have recorded already."""
         self._batch.append(draft)
+        self.retired.discard(draft["body"]["key"])
         if unless_recorded:
             self._commands.append(unless_recorded)
         self._characters += len(draft["body"]["text"])
@@ -57,15 +66,21 @@ class Delivery:
         self._wait()
         if self.absorbed and not self._dry_run:
             self.ask(ScanAbsorb(keys=self.absorbed))
-        self.absorbed, self._put_away = {}, None
+        if self.retired and not self._dry_run:
+            self.ask(ScanRetire(keys=[*self.retired]))
+        self.absorbed, self.retired, self._put_away = {}, set(), None
         outcomes, self._outcomes = self._outcomes, Counter()
         return outcomes
 
     def is_put_away(self, key: str) -> bool:
+        return key_id(None, key) in self.require_daemon()
+
+    def require_daemon(self) -> set[str]:
+        """Gives the memories that are put away, or raises `NotRunning`: the spool cannot tell."""
         if self._put_away is None:
             answer = self.ask(ScanPutAway())
             self._put_away = set(answer["memories"] if answer else ())
-        return key_id(None, key) in self._put_away
+        return self._put_away
 
     def ask(self, request: Request[A]) -> A | None:
         """The daemon's answer, or nothing where there is no store yet to ask about."""

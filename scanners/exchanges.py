@@ -36,7 +36,7 @@ PRIVATE = Skip("private")
 class Digest:
     """The cursor stays at the last request, which may yet go on."""
 
-    def __init__(self, cursor: Cursor, items: Callable[[Exchange], Iterable[Item]]) -> None:
+    def __init__(self, cursor: Cursor, items: Callable[[Exchange], Iterable[Item | Skip]]) -> None:
         self._items = items
         self._cursor = cursor
         self._current: Exchange | None = None

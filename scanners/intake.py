@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, count
 
 import apsw
 import orjson
@@ -18,8 +18,10 @@ import orjson
 from buffer import __version__, clock, pauses, policy
 from buffer.api.scanning import HistoryLine, ScanFolders, ScanHas
 from buffer.capture import Exclusions
+from buffer.client import NotRunning
 from buffer.config import Config
 from buffer.errors import EngramError, Refused, Unavailable
+from buffer.exchange import part_key
 from buffer.home import Home
 from buffer.observation import draft
 from buffer.policy import private
@@ -27,6 +29,7 @@ from buffer.policy.paths import matching_glob
 from buffer.project import find_repository, place_of
 from buffer.records import Draft, Place
 from scanners import wording
+from scanners.conversation import Exchange
 from scanners.delivery import STORED, Delivery, NotSaved
 from scanners.exchanges import Digest
 from scanners.keys import fingerprint
@@ -53,6 +56,7 @@ _SELECT_CURSOR = "SELECT stamp, scanned, position FROM cursors WHERE unit = ?"
 _PUZZLING = f" unknown to {__version__}"  # ends a stamp, so that the next release tries again
 _READING = "2 "  # starts a chat's stamp. Raise it to have every chat read again from its start
 _PAUSED = "during a pause"
+_PUT_OFF = Skip("needs the daemon, so left for the next scan")
 _PERHAPS_PAUSED = "undated, so perhaps during a pause; `engram import` of its file takes it"
 
 
@@ -168,17 +172,20 @@ class Intake:
         self, report: Report, unit: Unit, name: str, cursor: Cursor
     ) -> tuple[bool, bool]:
         whole, understood, unknown = True, False, 0
-        doubts, seen = report.doubts, Counter[type]()
+        doubts, put_off, seen = report.doubts, report.reasons[_PUT_OFF.reason], Counter[type]()
 
         def counted() -> Iterator[Record]:
             for each in unit.read(cursor):
                 seen[type(each)] += 1
                 yield each
 
-        digest = Digest(
-            cursor,
-            lambda each: each.items(report.source, unit, self._ignores_command, self._is_gone),
-        )
+        def items(exchange: Exchange) -> Iterator[Item | Skip]:
+            try:
+                yield from exchange.items(report.source, unit, self._ignores_command, self._is_gone)
+            except NotRunning:
+                yield _PUT_OFF
+
+        digest = Digest(cursor, items)
         for record in self._chat_by_chat(digest.of(counted())):
             if isinstance(record, Unit):
                 whole &= self._read(report, record, nested=True)
@@ -189,12 +196,20 @@ class Intake:
             else:
                 understood = True
                 report.found += 1
-                if reason := self._offer(report.source, record, unit, name):
+                try:
+                    reason = self._offer(report.source, record, unit, name)
+                except NotRunning:
+                    reason = _PUT_OFF.reason
+                if reason:
                     report.reasons[reason] += 1
                 else:
                     report.note_dropped(unit.pointer, private.dropped_in(record.fields["text"]))
             if time.monotonic() - self._committed > _COMMIT_SECONDS:
                 self._commit(report)
+        if report.reasons[_PUT_OFF.reason] > put_off:
+            if self._importing:
+                raise Unavailable("some of it needs the daemon; `engram start`, then import again")
+            whole = False
         report.understood += understood
         barren = bool(unknown or seen[Reply]) and not understood
         report.puzzling += barren
@@ -238,12 +253,15 @@ class Intake:
         sent = self.ledger.sent(key)
         if reason := self._kept_out(sent) or self._rest_left_out(item, name):
             return reason
+        self._retire_parts_after(item, name)
         if sent and sent.outweighs(name, item.worth, checksum):
             return ALREADY_STORED
         if reason := self._exclusion(item, unit):
             # Another store, or a later reading, may know neither its time nor its folder.
             self.ledger.put("sent", key, reason, KEPT_OUT, None, None)
             return reason
+        if item.absorbs:
+            self.delivery.require_daemon()
         at = item.span[0] if item.span else (sent and sent.at) or unit.modified
         try:
             event = self._draft(item, source, at)
@@ -262,6 +280,21 @@ class Intake:
             self.delivery.absorbed[absorbed] = item.continues or fields["key"]
             self.ledger.put("sent", fingerprint(absorbed), "", KEPT_OUT - 1, 0, None)
         return None
+
+    def _retire_parts_after(self, item: Item, name: str) -> None:
+        """A chat that was rewound has fewer. So has a poorer store of it, which changes nothing."""
+        stale: dict[str, Sent] = {}
+        for number in count(item.last_part + 1) if item.last_part else ():
+            key = part_key(item.continues or item.fields["key"], number)
+            if not (sent := self.ledger.sent(fingerprint(key))) or sent.worth == KEPT_OUT:
+                break
+            stale[key] = sent
+        last = next(reversed(stale.values()), None)
+        if last and (last.unit == name or last.worth < item.worth):
+            self.delivery.require_daemon()
+            self.delivery.retired.update(stale)
+            for key in stale:
+                self.ledger.unsend(fingerprint(key))
 
     def _kept_out(self, sent: Sent | None) -> str | None:
         if not sent or sent.worth != KEPT_OUT or (self._importing and sent.unit == _PERHAPS_PAUSED):

@@ -68,6 +68,9 @@ class Ledger(Database):
         found = self.rows("SELECT unit, worth, checksum, at FROM sent WHERE key = ?", key)
         return Sent(*found[0]) if found else None
 
+    def unsend(self, key: str) -> None:
+        self.rows("DELETE FROM sent WHERE key = ?", key)
+
     def folders(self) -> list[str]:
         """The repositories that scans have met."""
         return [path for (path,) in self.rows("SELECT path FROM folders")]

@@ -126,6 +126,7 @@ class Item:
     actions: list[Action] = field(default_factory=list, compare=False)
     branch: str | None = None
     continues: str | None = None  # the key of its exchange's first part
+    last_part: int = 0  # its number, if it is the last of an exchange's parts
     absorbs: list[str] = field(default_factory=list)  # keys that may hold some of it already
 
 

@@ -85,6 +85,7 @@ _ARTIFACT_TAG = re.compile(
 _WIDGET = re.compile('( ?)\ue200(?:entity\ue202\\["[^"]*", ?"([^"]*)")?[^\ue200\ue201]*\ue201')
 _LONGEST_SHORT_REPLY, _MOST_WORDS_OF_A_CHOICE = 50, 4
 _MOST_MASKED = 200_000
+_OF_A_WORD = "".join(map(chr, range(33, 127)))
 
 
 def request_in(text: str) -> str:
@@ -195,10 +196,15 @@ def masked(text: str) -> str:
 def excerpt(text: str, room: int) -> str:
     """Masked, and if it is too long its start and its end."""
     if len(text) > _MOST_MASKED:
-        return shortened(masked(text[:_MOST_MASKED]), room)
+        start = masked(text[:_MOST_MASKED])  # it may name a message, so its cut never changes
+        return start if len(start) <= room else f"{start[:room]}…"
     text = masked(text).strip()
     return text if len(text) <= room else f"{text[: room * 2 // 3]} […] {text[-room // 3 :]}"
 
 
 def shortened(text: str, room: int) -> str:
-    return text if len(text) <= room else f"{text[:room]}…"
+    """A word is not cut, since a redaction would not know the start of a secret."""
+    if len(text) <= room:
+        return text
+    start = text[: room + 1]
+    return f"{start.rstrip(_OF_A_WORD)[:room].rstrip() or start[:room]}…"

@@ -91,6 +91,18 @@ class ScanAbsorb(Request[Erased]):
     keys: dict[str, str]
 
 
+class Retired(TypedDict):
+    retired: int
+
+
+class ScanRetire(Request[Retired]):
+    """Hide these parts of exchanges, which their chats no longer have, until they are sent anew."""
+
+    route = "scan-retire"
+
+    keys: list[str]
+
+
 class Sections(TypedDict):
     stored: int
     duplicate: int

@@ -27,6 +27,7 @@ from engram.store.lineage import (
     Lineage,
     Version,
     fold,
+    joined_to,
 )
 from engram.store.log import listed
 from engram.store.long_memories import MANY_EVENTS, Tails, tail_of
@@ -110,6 +111,8 @@ class Projection:
         with self.db:
             self._write(versions, last["seq"])
             self.links.project(versions, fresh, self.position)
+            joins = [(whole, each["body"]["memory"]) for each in fresh for whole in joined_to(each)]
+            self._insert("OR IGNORE INTO joined", joins)
             sqlite.set_mark(self.db, "position", last["seq"])
             sqlite.set_mark(self.db, "last_event", last["id"])
         self.position = last["seq"]

@@ -93,6 +93,9 @@ WHERE (new.feedback >= 0 OR new.trust = 'confirmed') AND NOT EXISTS (
     AND one = min(a.memory, b.memory) AND other = max(a.memory, b.memory)
 );
 
+-- Exchanges that were erased because the `whole` one took them in.
+CREATE TABLE joined (whole TEXT, memory TEXT, PRIMARY KEY (whole, memory)) WITHOUT ROWID;
+
 CREATE TABLE documents (
     seq INTEGER PRIMARY KEY, id TEXT NOT NULL, document TEXT NOT NULL,
     links TEXT NOT NULL        -- the rest of the event, should the log lose it

@@ -76,6 +76,7 @@ def derived_from(memories: Collection[str], reader: Reader) -> set[str]:
     found: set[str] = set()
     sources = given = set(memories)
     while sources:
+        sources = sources | _taken_in_by(sources, reader)
         rows = sqlite.rows(
             reader.db,
             "SELECT document ->> 'memory', id FROM facets CROSS JOIN documents USING (seq) "
@@ -89,3 +90,11 @@ def derived_from(memories: Collection[str], reader: Reader) -> set[str]:
                 sources.remove(memory)
         found |= sources
     return found
+
+
+def _taken_in_by(exchanges: Collection[str], reader: Reader) -> set[str]:
+    sql = (
+        "WITH RECURSIVE taken(id) AS (SELECT value FROM json_each(?) "
+        "UNION SELECT memory FROM taken CROSS JOIN joined ON whole = id) SELECT id FROM taken"
+    )
+    return {memory for (memory,) in sqlite.rows(reader.db, sql, listed(exchanges))}

@@ -40,7 +40,7 @@ async def replace_documents(
             for change in (
                 _revive(memory, fold(events))
                 if memory in wanted
-                else _retire(memory, fold(events), agent)
+                else retirement(memory, fold(events), agent)
             )
         ]
         if changes:
@@ -53,7 +53,7 @@ async def replace_documents(
     return {"stored": counts["stored"], "duplicate": counts["duplicate"], "retired": retired}
 
 
-def _retire(memory: str, lineage: Lineage, agent: str) -> list[Event]:
+def retirement(memory: str, lineage: Lineage, agent: str = ENGRAM) -> list[Event]:
     targets = [version.id for version in lineage.in_state(CURRENT) if not version.forget_proposals]
     body: Body = {"memory": memory, "targets": targets, "agent": agent, **_RETIRED}
     return [new_event("forgotten", body)] if targets else []

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -17,7 +17,7 @@ from buffer.records import Body, Event, Signature
 from engram.recall.held import derived_from
 from engram.store.admission import purged_key_ids
 from engram.store.authority import PERSON, authority_of, confirmed_ids
-from engram.store.lineage import ERASED, PURGE, PURGE_PROPOSED, Lineage, fold
+from engram.store.lineage import ERASED, PURGE, PURGE_PROPOSED, Lineage, fold, joined_to
 from engram.store.writer import Appender
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ class Purging:
     async def add(self, memories: Collection[str]) -> None:
         service = self._service
         await asyncio.shield(service.indexer.worker.request())
-        derived = await service.indexer.read(partial(derived_from, memories))
+        derived = await going_with(service, memories)
         async with service.writer.exclusive() as appender:
             lineages = await _unpurged(service, {*memories, *derived}, self._caller.person)
             versions = [each for lineage in lineages.values() for each in lineage.versions.values()]
@@ -72,8 +72,6 @@ class Purging:
         if self._held > _MOST_HELD_BYTES:  # the erasers are given the text, which then goes
             self._held = 0
             await service.eraser.finish()
-        if firsts := _first_parts(lineages.values()) - lineages.keys():
-            await self.add(firsts)
 
     async def propose(self, appender: Appender, memories: Collection[str]) -> None:
         """Put the purge before a person, once."""
@@ -88,6 +86,16 @@ class Purging:
         """Clear every file, and name the places that may still hold the text."""
         await self._service.eraser.finish()
         return beyond_reach(self._service.home, self._sources)
+
+
+async def going_with(service: Service, memories: Collection[str]) -> set[str]:
+    """What else a purge of these erases: the rest of their exchanges, and all that was derived."""
+    found = fresh = set(memories)
+    while fresh:
+        events = await service.log.events_of(fresh)
+        fresh = {each for its in events.values() for e in its for each in _holders(e)} - found
+        found = found | fresh
+    return (found | await service.indexer.read(partial(derived_from, found))).difference(memories)
 
 
 async def purge_derived(service: Service, memories: list[str]) -> None:
@@ -133,15 +141,13 @@ async def _unpurged(
     }
 
 
-def _first_parts(lineages: Iterable[Lineage]) -> set[str]:
+def _holders(event: Event) -> list[str]:
     """The first part of an exchange has its request, and in its past may have any of the rest."""
-    bodies = (version.body for each in lineages for version in each.versions.values())
-    return {
-        key_id(None, first)
-        for body in bodies
-        if body.get("kind") == "exchange" and body.get("global_key")
-        if (first := first_key(body["key"])) != body["key"]
-    }
+    body = event["body"]
+    is_scanned = body.get("kind") == "exchange" and body.get("global_key")
+    if is_scanned and (first := first_key(body["key"])) != body["key"]:
+        return [key_id(None, first)]
+    return joined_to(event)
 
 
 def _holds_confirmed(lineage: Lineage) -> bool:

@@ -260,7 +260,8 @@ def _twin(state: Lineage, body: Body) -> Version | None:
     """The version that makes this write needless. A person's is not, until it stands as theirs."""
     if body.get("global_key") and not state.in_state(CURRENT):
         # What was put away stays away, however its source changes.
-        return next(iter(state.in_state(FORGOTTEN, REJECTED, ERASED)), None)
+        away = state.in_state(FORGOTTEN, REJECTED, ERASED)
+        return next((each for each in away if not _was_rewound(state, each)), None)
     for version in state.in_state(CURRENT, PROPOSED, FORGOTTEN, REJECTED):
         if body["trust"] == CONFIRMED and (version.trust, version.state) != (CONFIRMED, CURRENT):
             continue
@@ -271,6 +272,10 @@ def _twin(state: Lineage, body: Body) -> Version | None:
         ):
             return version
     return None
+
+
+def _was_rewound(state: Lineage, version: Version) -> bool:
+    return version.body.get("kind") == "exchange" and lineage.is_retired(state, version)
 
 
 def _lasts_as_asked(version: Version, body: Body) -> bool:

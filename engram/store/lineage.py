@@ -158,6 +158,18 @@ def is_expiry(tombstone: Event) -> bool:
     return not (tombstone["body"].get("whole") or tombstone["body"].get("twice"))
 
 
+def joined_to(event: Event) -> list[str]:
+    """The exchange that now holds the text which this event erased, if any does."""
+    is_joining = event["type"] == "purged" and event["body"].get("twice")
+    return event["body"].get("newer", []) if is_joining else []
+
+
+def is_retired(lineage: Lineage, version: Version) -> bool:
+    """Hidden only because its source no longer has it."""
+    retirements = {event["id"] for event in lineage.events if event["body"].get("retired")}
+    return version.state == FORGOTTEN and version.forgotten_by.keys() <= retirements
+
+
 def blanked(event: Event) -> Event:
     """What stays of an erased event: the ids that link it to others."""
     return event | {"body": only(event["body"], LINKS)}

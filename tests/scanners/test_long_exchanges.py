@@ -8,7 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from buffer.errors import Forbidden
 from scanners.conversation import PART
+from scanners.scan import scan as scan_sources
 from tests.scanners.histories import (
     NOON,
     append,
@@ -17,7 +19,9 @@ from tests.scanners.histories import (
     lines,
     memories,
     scan,
+    stored,
     transcript,
+    turn,
     write,
 )
 
@@ -56,6 +60,77 @@ def test_the_parts_go_together_and_stay_away(box, how, part):
     scan(box, "claude-code", again=True)
     assert memories(box) == []
     assert box.files_holding("later8") == []
+
+
+def test_a_purge_of_a_later_part_counts_the_rest_and_is_all_or_nothing(box):
+    write(transcript(), lines(claude("user", "port it", "u1"), *findings("step", 12)))
+    scan(box, "claude-code")
+    first, second, _ = memories(box)
+    assert box.call("matches", id=second["id"], action="purge")["derived"] == 2
+    box.call("confirm", id=first["id"], person=True)
+    with pytest.raises(Forbidden, match="nothing was erased"):
+        box.call("purge", id=second["id"], asker="codex")
+    assert len(memories(box)) == 3
+
+
+def test_later_parts_repeat_no_half_of_a_word_which_a_redaction_would_miss(box):
+    request = f"{'port it ' * 23}with opensesamequincedamson please"
+    write(transcript(), lines(claude("user", request, "u1"), *findings("step", 5)))
+    assert scan(box, "claude-code")["stored"] == 2
+    box.call("redact", secret="opensesamequincedamson", person=True)
+    assert box.files_holding("opensesame") == []
+
+
+def test_a_rewound_chat_loses_its_later_parts_and_can_grow_again(box):
+    def parts_with(*steps, name="s1"):
+        path = transcript(name)
+        path.unlink(missing_ok=True)
+        write(path, lines(claude("user", "port it", "u1"), *steps))
+        scan(box, "claude-code")
+        return len(memories(box))
+
+    steps = findings("step", 12)
+    assert parts_with(*steps) == 3
+    assert parts_with(*steps[:4], name="a-shorter-copy") == 3
+    assert parts_with(*steps[:4]) == 1
+    assert parts_with(*steps) == 3
+    box.call("forget", id=memories(box)[2]["id"])
+    assert parts_with(*steps[:2]) == 1
+    assert parts_with(*steps[:2], *findings("anew", 10)) == 2
+    assert (holding(box, "step5 "), len(holding(box, "anew4 "))) == ([], 1)
+
+
+def test_without_a_daemon_the_rest_is_spooled_and_nothing_is_lost(box):
+    write(transcript("earlier"), turn(1))
+    scan(box, "claude-code")
+    box.kill()
+    long = lines(claude("user", "port it", "u1x"), *findings("step", 12))
+    joined = turn(2) + lines(claude("user", NOTICE, "n"), claude("assistant", "Saw sloe."))
+    write(transcript(), long + joined + turn(3))
+    (report,) = scan_sources(box.home, {"claude-code": dict(os.environ)}, on_wait=print)
+    assert (report["stored"], report["errors"]) == (2, [])
+    assert report["reasons"]["needs the daemon, so left for the next scan"] == 3
+    assert scan(box, "claude-code")["stored"] == 3
+    assert (len(memories(box)), len(holding(box, "sloe"))) == (6, 1)
+
+
+@pytest.mark.parametrize(("how", "named"), [("forget", 0), ("purge", 0), ("purge", 1)])
+def test_a_note_made_from_an_exchange_that_joined_another_goes_with_that(box, how, named):
+    def chat(answer):
+        transcript().unlink(missing_ok=True)
+        first = claude("user", "find the leak", "u1"), claude("assistant", answer)
+        second = claude("user", "the small way", "u2", NOON + 9), claude("assistant", "In damson.")
+        write(transcript(), lines(*first, *second))
+        scan(box, "claude-code", again=True)
+        return memories(box, kind=["exchange"])
+
+    apart = chat("Found.")
+    box.save({"text": "It was quince", "data": {"derived_from": [apart[1]["memory"]]}})
+    assert len(chat("Shall I fix it?")) == 1
+    box.call(how, id=apart[named]["id"])
+    assert stored(box) == []
+    if how == "purge":
+        assert box.files_holding("quince") == box.files_holding("damson") == []
 
 
 @pytest.fixture

@@ -23,13 +23,12 @@ from buffer.errors import Forbidden, NotFound, Refused
 from buffer.project import typed_place
 from buffer.records import Event
 from engram.features.erasing.forgetting import forgetting, restoring
-from engram.recall.held import derived_from
 from engram.recall.matching import Match, Matcher
 from engram.recall.reader import Reader
 from engram.recall.selection import Selection
 from engram.service import purged_projects
 from engram.service.forgetting_derived import reaching_derived
-from engram.service.purging import AGENT_MAY_NOT, Purging
+from engram.service.purging import AGENT_MAY_NOT, Purging, going_with
 from engram.service.registry import operation
 from engram.service.target import lineage_of, target_of
 from engram.store.lineage import CURRENT, FORGOTTEN, REPLACED, Lineage, Version, fold
@@ -115,7 +114,7 @@ async def matches(service: Service, request: Matches) -> Preview:
         if request.project or _narrows(Selection(_filters(request), service.projects)):
             raise Refused("give an id or filters, not both")
         memory = (await target_of(service, request)).memory
-        return {"derived": len(await service.indexer.read(partial(derived_from, [memory])))}
+        return {"derived": len(await going_with(service, [memory]))}
     selection = _Selected(service, request, request.action)
     projects: Counter[str] = Counter()
     confirmed = derived = 0
@@ -126,7 +125,7 @@ async def matches(service: Service, request: Matches) -> Preview:
         newest = [*newest, *(match.seq for match in page)][-_SAMPLE:]
         if request.action == "purge":
             memories = [match.memory for match in page]
-            derived += len(await service.indexer.read(partial(derived_from, memories)))
+            derived += len(await going_with(service, memories))
     sample = await service.indexer.read(lambda reader: reader.memories(newest[::-1]))
     return {
         "count": projects.total(),
