@@ -5,7 +5,8 @@ from __future__ import annotations
 from telegram import CallbackQuery, Message
 
 from buffer.api.erasing import Forget, Hid, Restore
-from buffer.errors import Forbidden, NotFound, Refused
+from buffer.api.reading import History
+from buffer.errors import Conflict, Forbidden, NotFound, Refused
 from buffer.events import is_id
 from buffer.phrases import plural
 from emitters.telegram import incoming, receipts, recording, replies
@@ -30,7 +31,13 @@ def undo(turn: Turn, press: CallbackQuery, memory: str) -> list[Reply]:
         raise NotFound(UNSEEN)
     if not turn.by_owner and receipt.recorder != turn.user.id:
         raise Forbidden("only the owner or whoever saved it can undo that")
-    return replies.rewrite(press, *_forgotten(turn, turn.ask(Forget(id=receipt.version))))
+    saved, past = receipt.version, turn.ask(History(id=receipt.version, glance=True))
+    if any(each["id"] == saved and each["state"] == "replaced" for each in past["versions"]):
+        raise Conflict(
+            f"memory {saved[:8]} was changed outside this chat, so nothing was done; "
+            f"/forget {saved[:8]} forgets it as it is now"
+        )
+    return replies.rewrite(press, *_forgotten(turn, turn.ask(Forget(id=saved, seen=past["seen"]))))
 
 
 def restore(turn: Turn, press: CallbackQuery, version: str) -> list[Reply]:

@@ -1,8 +1,9 @@
-"""/review: the queue one item at a time. Buttons and questions carry all of its state."""
+"""/review: the queue one item at a time. Buttons and questions name the state that was shown."""
 
 from __future__ import annotations
 
 import re
+from dataclasses import dataclass, field
 
 from telegram import CallbackQuery, Message
 
@@ -11,7 +12,7 @@ from buffer.caller import PERSON
 from buffer.cli.terminal import one_line
 from buffer.errors import Conflict, Refused
 from buffer.phrases import REMOVALS
-from emitters.telegram import incoming, replies, settings, settling
+from emitters.telegram import files, incoming, replies, settings, settling
 from emitters.telegram.replies import Reply
 from emitters.telegram.turn import Turn
 
@@ -31,30 +32,37 @@ _LONGEST_DIFF = 3000
 _WITH_REASON = re.compile(r"(.*)\nwhy:([^\n]*)", re.DOTALL | re.IGNORECASE)
 
 
+@dataclass
+class _Skipped:
+    versions: list[str] = field(default_factory=list)  # since the last /review
+
+
 def review(turn: Turn, message: Message, argument: str) -> list[Reply]:
     turn.require_owner(alone=True)
-    return settling.waiting(turn) + _next_item(turn, 0)
+    files.write(_path(turn), _Skipped())
+    return settling.waiting(turn) + _next_item(turn)
 
 
 def rule(turn: Turn, press: CallbackQuery, subject: str) -> list[Reply]:
-    """`subject` is the ruling, the item's id, how many were skipped, and the state shown."""
+    """`subject` is the ruling, the item's id (for a skip, its version), and the state shown."""
     turn.require_owner(alone=True)
-    match = re.fullmatch(r"(confirm|reject|overrule|edit|skip):(\w+):(\d+):(\w+)", subject)
+    match = re.fullmatch(r"(confirm|reject|overrule|edit|skip):(\w+):(\w+)", subject)
     if not match:
         raise Refused("that button no longer works")
-    ruling, item, skipped, seen = match[1], match[2], int(match[3]), match[4]
+    ruling, item, seen = match.groups()
     if ruling == "edit":
-        return [replies.toast(press), *turn.prompt(_NEW_TEXT.format(f"{item}:{skipped}:{seen}"))]
+        return [replies.toast(press), *turn.prompt(_NEW_TEXT.format(f"{item}:{seen}"))]
     if ruling == "skip":
-        return replies.rewrite(press, f"Skipped {item[:8]}.") + _next_item(turn, skipped + 1)
+        files.write(_path(turn), _Skipped([*_skipped(turn), item]))
+        return replies.rewrite(press, f"Skipped {item[:8]}.") + _next_item(turn)
     try:
         answer = turn.ask((Confirm if ruling == "confirm" else Reject)(id=item, seen=seen))
     except Conflict as conflict:
-        return replies.rewrite(press, f"{str(conflict).capitalize()}.") + _next_item(turn, skipped)
+        return replies.rewrite(press, f"{str(conflict).capitalize()}.") + _next_item(turn)
     settled = replies.rewrite(press, f"{answer['status'].capitalize()} {answer['id'][:8]}.")
-    following = _next_item(turn, skipped)
+    following = _next_item(turn)
     if ruling == "overrule":
-        return settled + following + turn.prompt(_WHY.format(f"{item}:{skipped}:{answer['seen']}"))
+        return settled + following + turn.prompt(_WHY.format(f"{item}:{answer['seen']}"))
     return settled + following
 
 
@@ -66,7 +74,7 @@ def answer_question(turn: Turn, message: Message) -> list[Reply] | None:
     subject = question.text.rpartition("\n")[2]
     if question.text not in (_WHY.format(subject), _NEW_TEXT.format(subject)):
         return None
-    item, skipped, seen, *_ = f"{subject}::".split(":")
+    item, _, seen = subject.partition(":")
     if message.edit_date or not incoming.is_own_words(message):
         raise Refused("nothing was changed: answer with a new message, in your own words")
     text = settings.without_token(incoming.text_of(message), turn.token).strip()
@@ -78,19 +86,27 @@ def answer_question(turn: Turn, message: Message) -> list[Reply] | None:
     match = _WITH_REASON.fullmatch(text)
     change = Amend(id=item, text=match[1], why=match[2]) if match else Amend(id=item, text=text)
     amended = turn.ask(change.but(seen=seen))
-    following = _next_item(turn, int(skipped))
+    following = _next_item(turn)
     return turn.say(f"Amended, and confirmed as {amended['id'][:8]}.") + following
 
 
-def _next_item(turn: Turn, skipped: int) -> list[Reply]:
-    queue = turn.ask(Review(limit=1, offset=skipped))
+def _path(turn: Turn) -> str:
+    return files.path_of(turn.home, "skipped.json")
+
+
+def _skipped(turn: Turn) -> list[str]:
+    return (files.read(_path(turn), _Skipped) or _Skipped()).versions
+
+
+def _next_item(turn: Turn) -> list[Reply]:
+    queue = turn.ask(Review(limit=1, skipped=_skipped(turn)))
     if not queue["items"]:
         text = f"{queue['total']} still waiting; /review starts again." if queue["total"] else ""
         return turn.say("\n".join([text or "Nothing awaits review.", *queue["notices"]]))
     item = queue["items"][0]
     shows_changes = item["against"] or item["reason"] == "redact"
     parts = [
-        f"Review {skipped + 1} of {queue['total']}. "
+        f"Review {len(queue['skipped']) + 1} of {queue['total']}. "
         + one_line(_REASONS[item["reason"]].format(item["agent"])),
         replies.card(item["memory"], replies.WHOLE_TEXT),
         *(f"Against:\n{replies.card(other)}" for other in item["against"]),
@@ -105,7 +121,7 @@ def _next_item(turn: Turn, skipped: int) -> list[Reply]:
         ),
     ]
     buttons = {
-        label: f"rule:{ruling}:{item['id']}:{skipped}:{item['seen']}"
+        label: f"rule:{ruling}:{item['version' if ruling == 'skip' else 'id']}:{item['seen']}"
         for label, ruling in _rulings(item).items()
     }
     return turn.say("\n\n".join(parts), buttons)

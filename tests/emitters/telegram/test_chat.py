@@ -214,6 +214,27 @@ def test_review(phone):
     assert len(phone.memories()) == 4
 
 
+def test_a_skip_holds_while_the_queue_changes(phone):
+    ids = {text: phone.box.save(text)[0]["id"] for text in ("Quince", "Damson", "Medlar")}
+
+    def shown(item):
+        return next(text for text in ids if text in item["text"])
+
+    first = phone.send("/review")[-1]
+    second = phone.press(first, "Skip")[-1]
+    phone.box.call("confirm", id=ids[shown(first)], person=True)
+    third = phone.press(second, "Confirm")[-1]
+    assert third["text"].startswith("Review 1 of 1.")
+    assert {shown(first), shown(second), shown(third)} == ids.keys()
+
+
+def test_undo_leaves_a_text_that_the_chat_never_showed(phone):
+    (saved,) = phone.send("Staging listens on 6543")
+    phone.box.call("amend", id=phone.memories()[0]["id"], text="Use 6544", person=True)
+    assert "changed outside this chat" in said(phone.press(saved, "Undo"))
+    assert phone.texts() == ["Use 6544"]
+
+
 @pytest.mark.parametrize("text", ["😀" * 5000, "a" + "😀" * 2048, "x" * 4096, "ab cd " * 3000])
 def test_split_keeps_every_character_within_the_limit(text):
     parts = list(replies.split(text))
