@@ -6,6 +6,7 @@ import os
 
 from buffer.kinds import DELIBERATE_KINDS
 from buffer.project import find_repository
+from engram.store import sqlite
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,25 +14,35 @@ if TYPE_CHECKING:
 
     from buffer.api.request import Request
     from buffer.records import Memory
-    from engram.store.projects import Projects
+    from engram.recall.reader import Reader
 
 _LEAST_IN_COMMON = 0.5
 _MOST_FILES = 20
+_LAST_FOLDER = (
+    "SELECT at, document ->> '$.data.cwd' FROM versions INDEXED BY versions_project "
+    "CROSS JOIN documents USING (seq) WHERE project = ? AND kind = ? ORDER BY at DESC LIMIT 1"
+)
 
 
 def mark_changed_files(
-    memories: Iterable[Memory], request: Request[object], projects: Projects
+    memories: Iterable[Memory], request: Request[object], reader: Reader
 ) -> None:
-    """Puts `file_changes` in place of `sketches`. It judges by the caller's checkout."""
+    """Puts `file_changes` in place of `sketches`. It judges by the caller's checkout.
+
+    A person who has none, as on the page, is told of the one that was last worked in.
+    """
+    roots: dict[str | None, str] = {}
     notes = [each for each in memories if each["kind"] in DELIBERATE_KINDS and each["data"]]
     for note in notes:
         sketches = note["data"].get("sketches")
         note["data"] = {name: value for name, value in note["data"].items() if name != "sketches"}
-        if not (request.cwd and isinstance(files := note["data"].get("files"), list)):
+        files, project = note["data"].get("files"), note["project"]
+        if not (isinstance(files, list) and (request.cwd or request.caller.person)):
             continue
-        repository = find_repository(request.cwd)
-        project = repository and projects.at(repository.place())
-        root = repository.root if repository and project and project.name == note["project"] else ""
+        if project not in roots:
+            folders = [request.cwd] if request.cwd else _folders_of(project, reader)
+            roots[project] = _checkout(project, folders, reader)
+        root = roots[project]
         changes = {
             name: change
             for name in map(str, files[:_MOST_FILES])
@@ -39,6 +50,27 @@ def mark_changed_files(
         }
         if changes:
             note["file_changes"] = changes
+
+
+def _folders_of(name: str | None, reader: Reader) -> list[str]:
+    refs = [ref for each in reader.projects.all() if each.name == name for ref in each.stored_refs]
+    worked_in = [
+        row
+        for ref in refs
+        for kind in ("command", "exchange")
+        for row in sqlite.rows(reader.db, _LAST_FOLDER, ref, kind)
+        if isinstance(row[1], str)
+    ]
+    own = [os.path.dirname(ref.split(":", 2)[-1]) for ref in refs if ref.startswith("dir:")]
+    folders = [*(folder for _, folder in sorted(worked_in, reverse=True)), *own]
+    return [each for each in folders if os.path.isabs(each) and os.path.isdir(each)]
+
+
+def _checkout(name: str | None, folders: list[str], reader: Reader) -> str:
+    for repository in filter(None, map(find_repository, folders)):
+        if (project := reader.projects.at(repository.place())) and project.name == name:
+            return repository.root
+    return ""
 
 
 def _sketch_of(name: str, sketches: object) -> set[int] | None:

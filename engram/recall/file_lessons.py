@@ -38,7 +38,7 @@ def lessons_about(
 
     notes = [each for each in newest(_LASTING, _MOST_NOTES) if not is_checkpoint(each)]
     notes.sort(key=lambda each: (each["trust"] != CONFIRMED, _LASTING.index(each["kind"])))
-    mark_changed_files(notes, request.but(cwd=os.path.dirname(path)), reader.projects)
+    mark_changed_files(notes, request.but(cwd=os.path.dirname(path)), reader)
     corrections: list[Memory] = [
         exchange | {"text": " … ".join(said)}
         for exchange in newest(["exchange"], _MOST_EXCHANGES)

@@ -29,7 +29,9 @@ from buffer.errors import Forbidden, NotFound, Refused
 from buffer.records import Memory
 from engram.recall import listing
 from engram.recall.activity import authors, counts_between
+from engram.recall.file_changes import mark_changed_files
 from engram.recall.lookups import position_of, repeats, texts_holding
+from engram.recall.newer import marked
 from engram.recall.reader import Reader
 from engram.recall.selection import Selection
 from engram.recall.waiting import count_waiting
@@ -54,8 +56,10 @@ def timeline(reader: Reader, request: Timeline) -> Page:
             start = _place(reader, beyond[0])
     hits = reader.newest(filters, limit + 1, start)
     top = _place(reader, hits[0]) if hits else start
+    page = marked(reader, hits[:limit], filters)
+    mark_changed_files(page, request, reader)
     return {
-        "hits": hits[:limit],
+        "hits": page,
         "older": _spelled(_place(reader, hits[limit - 1])) if hits[limit:] else None,
         "newer": None if start == listing.END else _spelled(top),
         "notices": filters.notices,

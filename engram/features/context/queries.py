@@ -75,7 +75,7 @@ def _sections(
         if refs is not None:
             wanted.conditions.append(("project", "in", refs))
         found = reader.newest(wanted, request.budget // _TOKENS_AN_ITEM)
-        mark_changed_files(found, request, reader.projects)
+        mark_changed_files(found, request, reader)
         return [each for each in found if not (is_checkpoint(each) and each["project"])]
 
     def confirmed_first(refs: list[str] | None, kind: str) -> list[Memory]:

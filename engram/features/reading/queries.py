@@ -64,10 +64,10 @@ def search(reader: Reader, request: Search) -> Answer:
     if not request.query:
         return {"verdict": "none", "advice": "The query is empty; ask something.", "hits": []}
     if listed := answer_about_time(reader, request, filters):
-        mark_changed_files(listed["hits"], request, reader.projects)
+        mark_changed_files(listed["hits"], request, reader)
         return listed | {"notices": filters.notices + listed["notices"]}
     found = reader.searcher.search(request.query, filters, request.limit, explain=request.explain)
-    mark_changed_files(found.hits, request, reader.projects)
+    mark_changed_files(found.hits, request, reader)
     mark_outcomes(reader, found.hits, filters)
     answer: Answer = {
         "verdict": found.verdict,
@@ -88,7 +88,7 @@ def search(reader: Reader, request: Search) -> Answer:
 def recent(reader: Reader, request: Recent) -> Listing:
     filters = Selection(request, reader.projects)
     hits = marked(reader, reader.newest(filters, request.limit), filters)
-    mark_changed_files(hits, request, reader.projects)
+    mark_changed_files(hits, request, reader)
     return {"hits": hits, "notices": filters.notices}
 
 
@@ -102,7 +102,7 @@ def show(reader: Reader, request: Show) -> Shown:
     if proposals := [each.id for each in target.lineage.in_state(PROPOSED) if each is not version]:
         memory["proposals"] = proposals
     (memory,) = marked(reader, [memory], Selection(Filters(), reader.projects))
-    mark_changed_files([memory], request, reader.projects)
+    mark_changed_files([memory], request, reader)
     if request.around:
         memory["before"], memory["after"] = around(reader, version.id)
     return memory

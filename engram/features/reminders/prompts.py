@@ -30,7 +30,7 @@ def lessons(reader: Reader, request: Reminders, filters: Selection) -> dict[str,
     """The same for the same prompt, so that a repeat does not bring up the next best."""
     prompt = Prompt(reader, text := request.prompt[:_LONGEST_PROMPT], filters, request.thread)
     noted = notes(prompt.lessons(NOTES))
-    mark_changed_files(noted, request, reader.projects)
+    mark_changed_files(noted, request, reader)
     return {
         TITLES[NOTES]: list(with_newer(reader, noted, filters)) if noted else [],
         TITLES[TALK]: passages(prompt.lessons(TALK), text),

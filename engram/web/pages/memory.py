@@ -10,7 +10,7 @@ from aiohttp import web
 from buffer.api.audit import Audit
 from buffer.api.browsing import Repeats
 from buffer.api.changes import Changes
-from buffer.api.reading import Hidden, History, Written
+from buffer.api.reading import Hidden, History, Show, Written
 from buffer.api.review import Run
 from buffer.kinds import CAPTURED_KINDS
 from engram.features.review.review_queue import diff
@@ -36,9 +36,10 @@ async def memory(request: web.Request) -> web.Response:
         {**each, "time": each["written"], "diff": diffs.get(each["id"])} for each in versions
     ]
     steps = [*written, *history["changes"]]
+    now = await asking.ask(Show(id=shown["id"], glance=True)) if shown["state"] == CURRENT else None
     return await asking.page(
         "memory",
-        memory=shown,
+        memory={**shown, "file_changes": now and now.get("file_changes")},
         seen=history["seen"],
         changes=await asking.ask(Changes(id=shown["id"], glance=True))
         if shown["state"] == CURRENT

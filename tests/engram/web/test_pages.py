@@ -318,3 +318,21 @@ def test_health_names_a_bad_setting_once_and_follows_what_is_mended(box, person)
     assert person.get("health").texts("td .badge") == ["1 failed"]
     box.engram("scan", "--off", "atuin")
     assert (person.get("health").texts("td .badge"), problems()) == (["off"], [])
+
+
+def test_a_note_says_that_it_may_be_outdated_or_that_its_file_is_gone(box, person):
+    shop = box.repository("shop", remote="https://example.com/acme/shop")
+    (shop / "db.py").write_text("pool = 5\n")
+    box.emit("The pool is set here", "--file", "db.py", cwd=shop)
+    box.save({"text": "make", "kind": "command", "project": "shop", "data": {"cwd": str(shop)}})
+    (note,) = box.call("recent", kind=["note"], all_projects=True)["hits"]
+    pages = ("?kind=note", "?q=pool", f"memory/{note['id']}")
+    assert [person.get(each).texts(".meta .due") for each in pages] == [[]] * 3
+    assert person.get(pages[2]).texts(".fields dt") == ["files"]
+    (shop / "db.py").unlink()
+    assert [person.get(each).texts(".meta .due") for each in pages] == [["db.py is gone"]] * 3
+
+    box.save("Deploys happen on Tuesdays")
+    mark = f"possibly outdated by {box.save('Deploys happen on Thursdays')[0]['id'][:8]}"
+    eventually(lambda: mark in person.get(q="deploys").texts(".meta .due"))
+    assert mark in person.get(kind="note").texts(".meta .due")
