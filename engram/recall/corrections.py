@@ -6,6 +6,10 @@ import re
 
 from buffer.exchange import turns
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from buffer.records import Memory
+
 _LONGEST_PLAIN = 600  # a longer request is a brief or a paste, whatever words it has
 _PUTS_RIGHT = re.compile(
     r"(?:^|[.!?;,:]\s+|\n)(?:please |and |but |also )?"
@@ -24,9 +28,11 @@ def puts_right(words: str) -> bool:
     return _PUTS_RIGHT.search(words) is not None
 
 
-def corrections_in(text: str) -> list[str]:
+def corrections_in(exchange: Memory) -> list[str]:
     """What interrupted the agent, and short requests that are worded as a correction."""
-    said = ((who, text[start:end]) for who, start, end in turns(text) if who != "agent")
+    text = exchange["text"]
+    own = turns(text)[bool(exchange["data"].get("part")) :]  # a later part repeats the request
+    said = ((who, text[start:end]) for who, start, end in own if who != "agent")
     return [
         words
         for who, words in said

@@ -59,6 +59,6 @@ def _corrections_about(exchange: Memory, path: str) -> list[str]:
     )
     return [
         words
-        for words in corrections_in(exchange["text"])
+        for words in corrections_in(exchange)
         if (ways.intersection(named) if (named := names_in(words)) else was_changed)
     ]

@@ -146,6 +146,8 @@ def _due(source: Lineage, derived: Lineage, seqs: dict[str, int]) -> Iterator[Ev
         if not _was_a_proposal(source, version)
         for wish in wishes(source, version)
     }
+    rejections = {each["id"]: Wish(each, each) for each in _rejections(source, derived)}
+    in_force |= rejections
     heads = derived.in_state(CURRENT, FORGOTTEN) or derived.in_state(REJECTED)
     first = derived.events[0]
     for id_, wish in in_force.items():
@@ -158,12 +160,25 @@ def _due(source: Lineage, derived: Lineage, seqs: dict[str, int]) -> Iterator[Ev
             event = _on_behalf_of(cause, "forgotten", first, targets, id_)
             yield following(event, heads[-1].event["time"])
     forgetting = {id_ for version in source.versions.values() for id_ in version.forgotten_by}
-    undone = {event["id"] for event in source.events} - forgetting
+    undone = {event["id"] for event in source.events} - forgetting - rejections.keys()
     holding = {id_ for version in derived.versions.values() for id_ in version.forgotten_by}
     holding.update(each["id"] for head in heads for each in head.forget_proposals)
     for event in derived.events:
         if event["id"] in holding and not undone.isdisjoint(event["body"].get("follows", ())):
             yield following(_on_behalf_of(event, "restored", first, [event["id"]]), event["time"])
+
+
+def _rejections(source: Lineage, derived: Lineage) -> list[Event]:
+    """Only an exchange's later parts follow one: the reason for it is derived too, and stays."""
+    body = derived.events[0]["body"]
+    if body.get("kind") != "exchange" or source.in_state(CURRENT):
+        return []
+    rejected = {version.id for version in source.in_state(REJECTED)}
+    return [
+        event
+        for event in source.events
+        if event["type"] == "rejected" and not rejected.isdisjoint(event["body"]["targets"])
+    ]
 
 
 def _was_a_proposal(lineage: Lineage, version: Version) -> bool:

@@ -24,7 +24,7 @@ WHERE stone.type = 'purged' AND stone.seq > ?
 AND NOT EXISTS (SELECT 1 FROM events WHERE events.id = value AND body ->> 'text' IS NOT NULL)
 """
 _FORGOTTEN_SOURCES = """
-SELECT DISTINCT memory FROM events WHERE +type = 'forgotten' AND memory IN (
+SELECT DISTINCT memory FROM events WHERE +type IN ('forgotten', 'rejected') AND memory IN (
     SELECT memory FROM events WHERE seq > ?1 AND seq <= ?2
     AND +type IN ('forgotten', 'restored', 'confirmed', 'rejected')
     UNION SELECT source.value FROM events, json_each(body, '$.data.derived_from') AS source
@@ -51,7 +51,7 @@ async def erased_versions(log: Log, after: int) -> set[str]:
 
 
 async def forgotten_sources(log: Log, after: int, through: int) -> list[str]:
-    """Memories that were once forgotten, and changed or had something derived from them."""
+    """Memories once forgotten or rejected, that changed or had something derived from them."""
     return await _column(log, _FORGOTTEN_SOURCES, after, through)
 
 

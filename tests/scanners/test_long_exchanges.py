@@ -62,6 +62,27 @@ def test_the_parts_go_together_and_stay_away(box, how, part):
     assert box.files_holding("later8") == []
 
 
+def test_the_parts_follow_a_rejection_of_the_first_and_its_undoing(box):
+    write(transcript(), lines(claude("user", "port it", "u1"), *findings("step", 12)))
+    scan(box, "claude-code")
+    first = memories(box)[0]["id"]
+    for _ in range(2):
+        box.call("reject", id=first, why="It was a mistake", person=True)
+        assert {each["kind"] for each in memories(box)} == {"decision"}
+        box.call("confirm", id=first, person=True)
+        trusts = [each["trust"] for each in memories(box, kind=["exchange"])]
+        assert trusts == ["confirmed", "evidence", "evidence"]
+
+
+def test_a_correction_is_told_once_though_each_part_repeats_it(box):
+    shop = box.repository("shop")
+    request = claude("user", "No, never touch db.py", "u1", cwd=str(shop))
+    write(transcript(), lines(request, *findings("step", 12)))
+    assert scan(box, "claude-code")["stored"] == 3
+    told = box.call("after-tool", files=[str(shop / "db.py")], cwd=str(shop))["text"]
+    assert told.count("never touch") == 1
+
+
 def test_a_purge_of_a_later_part_counts_the_rest_and_is_all_or_nothing(box):
     write(transcript(), lines(claude("user", "port it", "u1"), *findings("step", 12)))
     scan(box, "claude-code")

@@ -99,7 +99,7 @@ def _corrections(conversation: list[Memory]) -> list[Quotable]:
     return [
         _saying(exchange, shortened(words, _CORRECTION))
         for exchange in conversation
-        for words in reversed(corrections_in(exchange["text"]))
+        for words in reversed(corrections_in(exchange))
     ][:_MOST_CORRECTIONS]
 
 

@@ -161,7 +161,7 @@ async def confirm(service: Service, request: Confirm) -> Ruled:
 @operation(Reject)
 async def reject(service: Service, request: Reject) -> Ruled:
     memory, named = await _named(service, request)
-    async with service.writer.exclusive() as appender:
+    async with reaching_derived(service), service.writer.exclusive() as appender:
         case = await _case(service, memory, named, request.seen)
         reasons = _reasons(service, request.why, case, chosen=None)
         if case.proposed == REDACT:
