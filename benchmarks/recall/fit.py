@@ -25,7 +25,7 @@ from engram.recall.weights import Weights, weights_of
 
 WEIGHTS_FILE = Path(recall.__file__).with_name("weights.json")
 RANKING = ["bm25", "coverage", "density", "agent", "date", *OF_THREADS]
-VERDICT = "closest score margin lacks_identifier size length terse history".split()
+VERDICT = "closest score margin lacks_identifier size terse history".split()
 # The errors to stay under: answerable questions without the grade, and unanswerable ones with it.
 # They differ because the sets do: in some, what has no answer is on another topic altogether.
 ERRORS = {

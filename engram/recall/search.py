@@ -214,7 +214,7 @@ class Searcher:
             understood=embedded & (not self._cannot_read(query)),
             coverage=held @ words.shares,
             identifier=words.holds_identifier(held),
-            names_it=held.all(axis=1) & self.catalog["deliberate"][rows] & words.rare.any(),
+            named=verdict.names_it(matches, rows, held),
         )
         grades[(grades == verdict.STRONG) & about_a_rival(query, rows, self.words)] = verdict.WEAK
         in_context = np.maximum(scores, weighted_sum(measured, weights.ranking))

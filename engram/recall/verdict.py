@@ -18,7 +18,7 @@ NONE, WEAK, STRONG = range(3)
 LABELS: tuple[Verdict, ...] = ("none", "weak", "strong")
 
 _RUNNERS_UP = 4
-_MANY = 400
+_MANY, _ENOUGH_FOR_RARITY = 400, 20
 _SHORTEST, _LONGEST = 60, 500  # characters: a sentence, and a passage
 _CLOSE_BEHIND = 0.55  # of the score
 _SOME_WORDS, _NEARLY_ALL_WORDS = 0.25, 0.8
@@ -44,9 +44,8 @@ def evidence(matches: Matches, rows: Rows, cosines: Floats, scores: Floats, held
         "score": scores,
         "margin": margin,
         "lacks_identifier": (~held[:, matches.words.spelled]).any(axis=1).astype(np.float32),
-        # The best of many comes near by chance, as does a long text. A few terse notes do not.
+        # The best of many comes near by chance. A few terse notes stay far even when they answer.
         "size": size,
-        "length": length,
         "terse": length * (size - 1),
         # Commits and exchanges keep returning to the same subjects.
         "history": (~deliberate[rows] & ~catalog.is_in("kind", ["command"], rows)).astype(
@@ -56,6 +55,12 @@ def evidence(matches: Matches, rows: Rows, cosines: Floats, scores: Floats, held
     }
 
 
+def names_it(matches: Matches, rows: Rows, held: Mask) -> Mask:
+    """Notes with every word of the question, of which one is rare. No model knows every name."""
+    rare = matches.words.rare.any() and np.count_nonzero(matches.mask) >= _ENOUGH_FOR_RARITY
+    return np.asarray(held.all(axis=1) & matches.catalog["deliberate"][rows] & rare)
+
+
 def grades(
     measured: Measures,
     weights: Weights,
@@ -63,16 +68,13 @@ def grades(
     understood: Mask,
     coverage: Floats,
     identifier: Mask,
-    names_it: Mask,
+    named: Mask,
 ) -> Grades:
-    """Rows that the model has not `understood` go by their share of the question's words.
-
-    A note `names_it` if it has every word, and one is rare. No model knows every such name.
-    """
+    """Rows that the model has not `understood` go by their share of the question's words."""
     weak, strong = (weighted_sum(measured, each) > 0 for each in (weights.weak, weights.strong))
     nearly_all = coverage >= _NEARLY_ALL_WORDS
     weak = np.where(understood, weak, coverage >= _SOME_WORDS) | identifier | nearly_all
-    strong = np.where(understood, strong, nearly_all) | (identifier & nearly_all) | names_it
+    strong = np.where(understood, strong, nearly_all) | (identifier & nearly_all) | named
     return np.where(strong, STRONG, weak * WEAK)
 
 
