@@ -15,6 +15,7 @@ from engram.recall.weights import Measures, Weights, weighted_sum
 
 # These are policy. No recall set can say what a vote or a confirmation should be worth.
 UNFITTED = {"meaning": 1.0, "kind": 0.15, "feedback": 0.1, "confirmed": 0.03, "recency": 0.02}
+_ONLY_WORDS = 2.0
 _RECENCY_SECONDS = 30 * 86_400
 _FIRST_CAPTURE_LOSES, _LATER_ONES_LOSE, _CROWD = 0.22, 0.5, 4
 _AS_RELEVANT, _MARGIN = 0.85, 0.01
@@ -35,6 +36,12 @@ class Matches:
     meaning: Floats
     usual_meaning: float
     named: list[Named]
+    in_another_language: bool  # than the model knows
+
+    @property
+    def worth_of_words(self) -> float:
+        """The few words that a scope has of a question say little, unless they are all there is."""
+        return _ONLY_WORDS if self.in_another_language else self.words.known_share
 
     def of_neighbours(self, rows: Rows) -> Floats:
         relevance = self.meaning[rows] - self.usual_meaning + self.words.score[rows] / 2
@@ -44,7 +51,7 @@ class Matches:
 def first_scores(matches: Matches, scope: Rows, weights: Weights) -> Floats:
     """The signals that are cheap enough for every row, to pick a shortlist."""
     words, weight = matches.words, weights.ranking
-    by_words = (weight["bm25"] + weight["coverage"]) * words.known_share
+    by_words = (weight["bm25"] + weight["coverage"]) * matches.worth_of_words
     scores = matches.meaning[scope] + np.float32(by_words) * words.score[scope]
     for each in matches.named:
         scores += np.float32(weight[each.signal]) * each.fit(matches.catalog, scope)
@@ -59,7 +66,7 @@ def measures(matches: Matches, rows: Rows) -> Measures:
     density = coverage / words.weights.max(initial=1e-9) / (catalog["length"][rows] / 8 + 2)
     found = {
         "meaning": matches.meaning[rows],
-        "bm25": words.score[rows] * words.known_share,
+        "bm25": words.score[rows] * matches.worth_of_words,
         "coverage": coverage,
         "density": np.minimum(density, 1),
         **{each.signal: each.fit(catalog, rows) for each in matches.named},

@@ -187,7 +187,9 @@ class Searcher:
         meaning[rows] = _MEANING_OF_WORDS * np.minimum(words.score[rows], 1)
         usual = float(meaning[scope[:: len(scope) // 4096 + 1]].mean())
         named = self._names.in_query(query, scope)
-        matches = Matches(self.catalog, mask, words, meaning, usual, named)
+        matches = Matches(
+            self.catalog, mask, words, meaning, usual, named, self._cannot_read(query)
+        )
         scores = ranking.first_scores(matches, scope, weights)
         scores[waiting[scores[waiting] < 1e-3]] = -np.inf  # nothing at all speaks for these
         return matches, scores, embedded
@@ -211,7 +213,7 @@ class Searcher:
         grades = verdict.grades(
             evidence,
             weights,
-            understood=embedded & (not self._cannot_read(query)),
+            understood=embedded & (not matches.in_another_language),
             coverage=held @ words.shares,
             identifier=words.holds_identifier(held),
             named=verdict.names_it(matches, rows, held),
