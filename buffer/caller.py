@@ -25,6 +25,12 @@ AGENT_VARIABLES = {
     "OPENCODE_CLIENT": "opencode",
     "CLAUDE_CODE_CHILD_SESSION": "claude-code",
     "CLAUDE_CODE_SESSION_ID": "claude-code",
+    "COPILOT_CLI": "copilot-cli",
+    "GOOSE_TERMINAL": "goose",
+    "AMP_CURRENT_THREAD_ID": "amp",
+    "PI_CODING_AGENT": "pi",
+    "CLINE_ACTIVE": "cline",
+    "ROO_ACTIVE": "roo",
     "ANTIGRAVITY_AGENT": "antigravity",
     "CURSOR_AGENT": "cursor",
     "CURSOR_SANDBOX": "cursor",
@@ -32,7 +38,11 @@ AGENT_VARIABLES = {
     "AI_AGENT": "",
     "CLAUDECODE": "claude-code",
 }
-THREAD_VARIABLES = {"claude-code": "CLAUDE_CODE_SESSION_ID", "codex": "CODEX_THREAD_ID"}
+THREAD_VARIABLES = {
+    "claude-code": "CLAUDE_CODE_SESSION_ID",
+    "codex": "CODEX_THREAD_ID",
+    "copilot-cli": "COPILOT_AGENT_SESSION_ID",
+}
 # Editors whose agents type into the same terminals as people, and leave no sign.
 _SHARED_TERMINALS = ("kiro", "windsurf", "devin")
 TERMINAL_VARIABLES = ("TERM_PROGRAM", "VSCODE_GIT_ASKPASS_NODE")

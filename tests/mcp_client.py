@@ -28,7 +28,8 @@ class Session:
     def receive(self):
         while (message := json.loads(self.process.stdout.readline())).get("method") == "roots/list":
             self.roots_asked += 1
-            self.send(id=message["id"], result={"roots": [{"uri": r.as_uri()} for r in self.roots]})
+            uris = [root if isinstance(root, str) else root.as_uri() for root in self.roots]
+            self.send(id=message["id"], result={"roots": [{"uri": uri} for uri in uris]})
         return message
 
     def request(self, method, **params):

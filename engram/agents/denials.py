@@ -70,12 +70,16 @@ def _denial(subject: str, rules: list[Rule]) -> Rule | None:
 def switched_off(agent: str) -> Iterator[tuple[str, str]]:
     """Each part that the agent will not use, and the setting that says so."""
     row = AGENTS[agent]
-    entry = f"{row['mcp']['key']}.engram"
-    usual = [("mcp", f"{entry}.disabled", True), ("mcp", f"{entry}.enabled", False)]
-    for part, setting, off, *file in (*usual, *row.get("switches", ())):
-        for path in located_all(file or row["mcp"]["file"]):
+    entry = (row["mcp"]["key"], "engram")  # the key may hold a dot
+    usual = [("mcp", (*entry, "disabled"), True, ()), ("mcp", (*entry, "enabled"), False, ())]
+    its_own = [
+        (part, tuple(setting.split(".")), off, tuple(file))
+        for part, setting, off, *file in row.get("switches", ())
+    ]
+    for part, keys, off, file in (*usual, *its_own):
+        for path in located_all([*file] or row["mcp"]["file"]):
             try:
-                value = Document(path, set()).get(tuple(setting.split(".")))
+                value = Document(path, set()).get(keys)
             except (Refused, OSError):  # the agent cannot read it either
                 continue
             if isinstance(off, str):
@@ -83,7 +87,7 @@ def switched_off(agent: str) -> Iterator[tuple[str, str]]:
             else:
                 is_off = value is off
             if is_off:
-                yield part, f"{setting} in {path}"
+                yield part, f"{'.'.join(keys)} in {path}"
 
 
 def _lists(document: Document, _: list[str], *, prevails: bool = True) -> Iterator[Rule]:

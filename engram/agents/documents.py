@@ -12,7 +12,7 @@ from typing import Any
 from buffer import durable
 from buffer.errors import Refused
 from buffer.records import Foreign
-from engram.agents import jsonc, toml
+from engram.agents import jsonc, toml, yaml
 from engram.agents.jsonc import Keys
 
 BACKUP_SUFFIX = ".engram-backup"
@@ -42,7 +42,7 @@ class Document:
         self._line_end = "\r\n" if 0 < text.count("\n") == text.count("\r\n") else "\n"
         plain = text.removeprefix(_BOM).replace(self._line_end, "\n")
         self.text = self._original = None if self._found is None else plain
-        self._syntax = toml if path.suffix == ".toml" else jsonc
+        self._syntax = {".toml": toml, ".yaml": yaml}.get(path.suffix, jsonc)
         self._loaded: tuple[str, Any] | None = None
 
     @property
@@ -118,7 +118,7 @@ class Document:
 
     def _source(self) -> str:
         text = self.text or ""
-        return text if self._syntax is toml else jsonc.with_root(text)
+        return jsonc.with_root(text) if self._syntax is jsonc else text
 
     def _load(self, source: str) -> Any:
         if self._loaded is None or self._loaded[0] != source:

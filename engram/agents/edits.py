@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import shutil
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -22,10 +22,11 @@ class Server:
     path: Path
     keys: Keys
     entry: Foreign
+    at_first: Foreign = field(default_factory=dict)  # fields that are then the user's to change
 
     def apply(self, document: Document) -> None:
         if (found := document.get(self.keys)) is None:
-            document.put(self.keys, self.entry)
+            document.put(self.keys, self.at_first | self.entry)
             return
         if not self.is_ours(found):
             raise Refused("it has another server called engram; rename or remove that one")
@@ -54,7 +55,8 @@ def _merge(document: Document, keys: Keys, value: object) -> None:
 
 def started_by(entry: Foreign) -> tuple[list[str], Foreign]:
     """The command line and environment of an MCP entry."""
-    command, env = entry.get("command"), entry.get("env") or entry.get("environment")
+    command = entry.get("command") or entry.get("cmd")
+    env = entry.get("env") or entry.get("environment") or entry.get("envs")
     words = (
         command if isinstance(command, list) and command else [command, *(entry.get("args") or ())]
     )

@@ -16,6 +16,7 @@ from buffer.api.reminders import AfterTool, Reminders
 from buffer.api.request import Caller
 from buffer.errors import Refused, Unavailable, UsageError
 from buffer.project import current_place, place_of, usable_cwd
+from engram.agents import pulse
 from engram.agents.table import AGENTS, agent_named
 from engram.agents.tool_calls import tool_call
 from engram.features.context.conversations import Conversation
@@ -34,6 +35,7 @@ _EVENTS = {
     **dict.fromkeys(("failure", "posttoolusefailure"), "failure"),
 }
 _CONVERSATION_FIELDS = ("conversation_id", "session_id", "sessionId", "transcript_path")
+_CURSOR_TAKES_REMINDERS = [3, 20]
 _PROMPT_CHARACTERS_SENT = 8000
 _LONGEST_PAYLOAD = 16 * 1024 * 1024
 
@@ -46,9 +48,10 @@ def run_hook(home: Home, typed_agent: str, typed_event: str) -> None:
     if not (event := _EVENTS.get(typed_event.lower().replace("-", "").replace("_", ""))):
         return  # at the end of a turn, say, an agent would take memories for orders
     payload = _payload()
-    agent = "cursor" if "cursor_version" in payload else hook
+    agent = _host(hook, payload)
+    pulse.note(home, agent, pulse.RAN)
     hooks = AGENTS[agent].get("hooks") or {"reply": "text", "events": {event: ""}}
-    if event not in hooks["events"]:
+    if event not in hooks["events"] or (event == "prompt" and _is_early_cursor(payload)):
         return
     here, asker = _place(payload), "copilot" if agent == "vscode" else agent
     thread, cwd = _thread_of(payload), _folders(payload)[0] or usable_cwd()
@@ -76,6 +79,19 @@ def run_hook(home: Home, typed_agent: str, typed_event: str) -> None:
         if conversation:
             told = [memory.get("mark", memory["id"]) for memory in answer["memories"]]
             conversation.record(hook, event, told)
+
+
+def _host(hook: str, payload: Foreign) -> str:
+    """Some agents run the hooks of others."""
+    if "cursor_version" in payload:
+        return "cursor"
+    return "copilot-cli" if hook == "vscode" and os.environ.get("COPILOT_CLI") else hook
+
+
+def _is_early_cursor(payload: Foreign) -> bool:
+    """It drops what a prompt's hook says, which would still count as told."""
+    parts = str(payload.get("cursor_version")).split(".")[:2]
+    return all(map(str.isdecimal, parts)) and [*map(int, parts)] < _CURSOR_TAKES_REMINDERS
 
 
 def _asked(event: str, payload: Foreign) -> Reminders | AfterTool | None:
@@ -168,10 +184,12 @@ def _reminders(home: Home, request: Reminders | AfterTool) -> Framed | None:
 
 
 def _reply(form: str, event: str, text: str) -> str:
-    if form == "cursor":
-        return wire.dumps({"additional_context": text})
-    if form == "nested":
-        return wire.dumps(
-            {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
-        )
-    return text
+    nested = {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
+    replies: dict[str, Foreign] = {
+        "nested": nested,
+        "copilot": {"additionalContext": text, **nested},  # for the CLI's runtime, and VS Code's
+        "cursor": {"additional_context": text},
+    }
+    if event == "beforeSubmitPrompt":
+        replies["cursor"]["continue"] = True
+    return wire.dumps(replies[form]) if form in replies else text

@@ -12,7 +12,7 @@ from pathlib import Path
 from buffer.errors import Refused
 from buffer.home import Home
 from engram.agents.edits import Block, Whole
-from engram.agents.paths import engram_command, located
+from engram.agents.paths import engram_command, located, located_all
 from engram.agents.wiring import Steps
 
 _STARTUP_FILES = {
@@ -20,6 +20,11 @@ _STARTUP_FILES = {
     "zsh": "{zsh}/.zshrc",
     "fish": "{config}/fish/config.fish",
 }
+_BASH_PROFILES = [
+    "~/.bash_profile",
+    "~/.bash_login",
+    "~/.profile",
+]  # it reads the first that exists
 SHELLS = tuple(_STARTUP_FILES)
 SERVICES = {"engram": ["serve", "--replace"], "engram-telegram": ["telegram"]}
 _UNIT = """\
@@ -43,10 +48,16 @@ def login_shell() -> str:
     return shell
 
 
-def shell_steps(shell: str) -> Steps:
+def shell_steps(shell: str, *, removing: bool = False) -> Steps:
     init = shlex.join([engram_command(), "shell-init", shell])
     line = f"{init} | source" if shell == "fish" else f'eval "$({init})"'
-    return [(shell, Block(located(_STARTUP_FILES[shell]), line, "# {}"))]
+    steps: Steps = [(shell, Block(located(_STARTUP_FILES[shell]), line, "# {}"))]
+    if shell == "bash" and sys.platform == "darwin":  # Terminal's login shells skip .bashrc
+        in_use = located([*_BASH_PROFILES, _BASH_PROFILES[0]])
+        guarded = f'case "$-:${{BASH-}}" in *i*:*/bash) {line} ;; esac'  # sh reads .profile too
+        profiles = located_all(_BASH_PROFILES) if removing else [in_use]
+        steps += [(shell, Block(profile, guarded, "# {}")) for profile in profiles]
+    return steps
 
 
 def wanted_services(home: Home) -> list[str]:
@@ -62,6 +73,7 @@ def service_steps(name: str, home: Home) -> Steps:
             "Label": name,
             "ProgramArguments": argv,
             "EnvironmentVariables": {"ENGRAM_HOME": home.root},
+            "StandardErrorPath": home.daemon_log,
             "RunAtLoad": True,
             "KeepAlive": {"SuccessfulExit": False},
         }
@@ -89,10 +101,20 @@ def switch_service(name: str, *, on: bool) -> None:
         commands = [["systemctl", "--user", *verb] for verb in verbs]
     try:
         for command in commands:
-            subprocess.run(command, capture_output=True, text=True, check=True, timeout=60)
+            done = subprocess.run(command, capture_output=True, text=True, check=True, timeout=60)
+        if sys.platform == "darwin" and _is_loaded(name) != on:
+            raise OSError(done.stderr or "it had no effect")
     except (OSError, subprocess.SubprocessError) as error:
         cause = (getattr(error, "stderr", None) or str(error)).strip()
         raise Refused(f"`{shlex.join(commands[-1])}` is still to be run: {cause}") from error
+
+
+def _is_loaded(name: str) -> bool:
+    """`launchctl load` and `unload` exit with 0 even when they fail."""
+    listed = subprocess.run(
+        ["launchctl", "list", name], capture_output=True, check=False, timeout=60
+    )
+    return listed.returncode == 0
 
 
 def _systemd_word(word: str) -> str:

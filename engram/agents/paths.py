@@ -30,7 +30,7 @@ def _folders() -> dict[str, str]:
     def setting(variable: str, default: str) -> str:
         return os.environ.get(variable) or default
 
-    config = setting("XDG_CONFIG_HOME", "~/.config")
+    config, goose = setting("XDG_CONFIG_HOME", "~/.config"), setting("GOOSE_PATH_ROOT", "")
     return {
         "config": config,
         "apps": "~/Library/Application Support" if sys.platform == "darwin" else config,
@@ -38,6 +38,12 @@ def _folders() -> dict[str, str]:
         "claude_state": setting("CLAUDE_CONFIG_DIR", "~") + "/.claude.json",
         "codex": setting("CODEX_HOME", "~/.codex"),
         "gemini": setting("GEMINI_CLI_HOME", "~") + "/.gemini",
+        "copilot": setting("COPILOT_HOME", "~/.copilot"),
+        "cline": setting("CLINE_DIR", "~/.cline"),
+        "cline_data": setting("CLINE_DATA_DIR", setting("CLINE_DIR", "~/.cline") + "/data"),
+        "continue": setting("CONTINUE_GLOBAL_DIR", "~/.continue"),
+        "goose": f"{goose}/config" if goose else f"{config}/goose",
+        "kimi": setting("KIMI_CODE_HOME", "~/.kimi-code"),
         "zsh": setting("ZDOTDIR", "~"),
     }
 

@@ -8,7 +8,7 @@ from typing import NotRequired, TypedDict
 from buffer.errors import Refused, UsageError
 from buffer.home import Home
 from buffer.records import Foreign
-from engram.agents import machine, wiring
+from engram.agents import machine, pulse, wiring
 from engram.agents.documents import Document
 from engram.agents.edits import Withheld
 from engram.agents.paths import engram_command, is_in_a_cache, located
@@ -58,6 +58,10 @@ def install(
         return _outcome(plan, agents, []) | {"left_denied": denied, "diff": plan.diff()}
     plan.commit()
     link_skills(home)
+    for step in plan.rows():
+        is_new = step["status"] == "changed" or not pulse.noted(home, step["target"], pulse.WIRED)
+        if step["part"] == "hooks" and is_new:
+            pulse.note(home, step["target"], pulse.WIRED)
     return _outcome(plan, agents, _switch(services, on=True)) | {"left_denied": denied}
 
 
@@ -75,7 +79,7 @@ def uninstall(home: Home, typed: Sequence[str], *, shell: bool, service: bool, m
         steps = wiring.steps_for(agent, home, removing=True)
         plan.add(agent, [pair for pair in steps if pair[1] not in shared])
     for name in machine.SHELLS if everything or shell else ():
-        plan.add(SHELL, machine.shell_steps(name))
+        plan.add(SHELL, machine.shell_steps(name, removing=True))
     services = [name for name in machine.SERVICES if machine.service_file(name).exists()]
     for name in (services := services if everything or service else []):
         plan.add(SERVICE, machine.service_steps(name, home))
@@ -100,10 +104,10 @@ def widened(agent: str, home: Home) -> list[str]:
     return [row["path"] for row in plan.rows() if row["status"] == "withdrawn"]
 
 
-def lacks_hooks(agent: str, home: Home) -> bool:
-    """Whether `install` would add or renew one, as after an upgrade."""
+def lacks(part: str, agent: str, home: Home) -> bool:
+    """Whether `install` would add or renew it, as after an upgrade."""
     plan = Plan(home, removing=False)
-    plan.add(agent, [step for step in wiring.steps_for(agent, home) if step[0] == "hooks"])
+    plan.add(agent, [step for step in wiring.steps_for(agent, home) if step[0] == part])
     return any(row["status"] == "changed" for row in plan.rows())
 
 

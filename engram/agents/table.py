@@ -17,7 +17,8 @@ if TYPE_CHECKING:
         key: str  # of its servers
         extra: dict[str, str]  # more fields of the entry
         env: dict[str, str]
-        argv: bool  # the command is one list, and the environment is `environment`
+        at_first: dict[str, bool | str]  # fields that are then the person's to change
+        shape: str  # of the entry, if not the usual one
 
     class Hooks(TypedDict, total=False):
         file: Files
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
         reply: str  # its form
         timeout: int  # in the agent's own unit
         version: int | str  # of the file
+        named: str  # in the commands, where two agents run the same ones
 
     class Instruction(TypedDict, total=False):
         block: Files  # gets a marked block
@@ -79,6 +81,17 @@ _GEMINI_TOOLS = "^(run_shell_command|read_file|write_file|replace|edit)$"
 _GEMINI_RULE = '[[rule]]\ndecision = "allow"\npriority = 0\n'
 _OPENCODE = ["{config}/opencode/opencode.jsonc", "{config}/opencode/opencode.json"]
 _ANTIGRAVITY = "~/.gemini/config/mcp_config.json"
+_COPILOT_HOOKS: Hooks = {
+    "events": _BEFORE_WORK | {"tool": "PostToolUse"},
+    "shape": "flat",
+    "reply": "copilot",
+    "timeout": 5,
+    "named": "vscode",
+}
+_FOR_ALL_FILES = '---\napplyTo: "**"\n---\n'
+_EXTENSIONS = [f"{{apps}}/{each}/User/globalStorage" for each in ("Code", "Cursor", "Windsurf")]
+_CLINE = ["{cline_data}", *(f"{each}/saoudrizwan.claude-dev" for each in _EXTENSIONS)]
+_ROO = [f"{each}/rooveterinaryinc.roo-cline" for each in _EXTENSIONS]
 
 AGENTS: dict[str, Agent] = {
     "claude-code": {
@@ -121,7 +134,11 @@ AGENTS: dict[str, Agent] = {
         "mcp": _WORKSPACE | {"file": "~/.cursor/mcp.json", "key": "mcpServers"},
         "hooks": {
             "file": "~/.cursor/hooks.json",
-            "events": {"start": "sessionStart", "tool": "postToolUse"},
+            "events": {
+                "start": "sessionStart",
+                "prompt": "beforeSubmitPrompt",
+                "tool": "postToolUse",
+            },
             "shape": "bare",
             "reply": "cursor",
             "timeout": 5,
@@ -171,16 +188,10 @@ AGENTS: dict[str, Agent] = {
         "title": "VS Code",
         "folders": ["{apps}/Code/User"],
         "mcp": {"file": "{apps}/Code/User/mcp.json", "key": "servers", "extra": {"type": "stdio"}},
-        "hooks": {
-            "file": "~/.copilot/hooks/engram.json",
-            "events": {"start": "SessionStart", "tool": "PostToolUse"},
-            "shape": "flat",
-            "reply": "nested",
-            "timeout": 5,
-        },
+        "hooks": _COPILOT_HOOKS | {"file": "~/.copilot/hooks/engram.json"},
         "instruction": {
             "file": "~/.copilot/instructions/engram.instructions.md",
-            "head": '---\napplyTo: "**"\n---\n',
+            "head": _FOR_ALL_FILES,
         },
         "skills": "~/.copilot/skills",
         "allow": {
@@ -191,6 +202,21 @@ AGENTS: dict[str, Agent] = {
             "denials": {"vscode": "{apps}/Code/User/settings.json"},
         },
     },
+    "copilot-cli": {
+        "title": "Copilot CLI",
+        "folders": ["{copilot}/session-state"],  # wiring VS Code makes the folder above
+        "mcp": {
+            "file": "{copilot}/mcp-config.json",
+            "key": "mcpServers",
+            "extra": {"type": "stdio"},
+        },
+        "hooks": _COPILOT_HOOKS | {"file": "{copilot}/hooks/engram.json"},
+        "instruction": {
+            "file": "{copilot}/instructions/engram.instructions.md",
+            "head": _FOR_ALL_FILES,
+        },
+        "skills": "{copilot}/skills",
+    },
     "claude-desktop": {
         "title": "Claude Desktop",
         "folders": ["{apps}/Claude"],
@@ -199,7 +225,7 @@ AGENTS: dict[str, Agent] = {
     "opencode": {
         "title": "OpenCode",
         "folders": ["{config}/opencode"],
-        "mcp": {"file": _OPENCODE, "key": "mcp", "extra": {"type": "local"}, "argv": True},
+        "mcp": {"file": _OPENCODE, "key": "mcp", "shape": "opencode"},
         "plugin": "{config}/opencode/plugins/engram.js",
         # A new AGENTS.md would hide the CLAUDE.md that OpenCode falls back on.
         "instruction": {"listed": _OPENCODE, "key": ["instructions"]},
@@ -269,6 +295,79 @@ AGENTS: dict[str, Agent] = {
         | {"file": "~/.qwen/settings.json", "denials": {"lists": "~/.qwen/settings.json"}},
         "switches": [("mcp", "mcp.excluded", "engram"), ("hooks", "disableAllHooks", True)],
     },
+    "cline": {
+        "title": "Cline",
+        "folders": _CLINE,
+        "mcp": {
+            "file": [f"{each}/settings/cline_mcp_settings.json" for each in (*_CLINE, _CLINE[0])],
+            "key": "mcpServers",
+        },
+        "skills": "{cline}/skills",
+    },
+    "roo": {
+        "title": "Roo Code",
+        "folders": _ROO,
+        "mcp": {
+            "file": [f"{each}/settings/mcp_settings.json" for each in (*_ROO, _ROO[0])],
+            "key": "mcpServers",
+        },
+        "skills": "~/.roo/skills",
+    },
+    "kilo": {
+        "title": "Kilo",
+        "folders": ["{config}/kilo"],
+        "mcp": {
+            "file": ["{config}/kilo/kilo.jsonc", "{config}/kilo/kilo.json"],
+            "key": "mcp",
+            "shape": "opencode",
+        },
+        "skills": "~/.kilo/skills",
+    },
+    "zed": {
+        "title": "Zed",
+        "folders": ["{config}/zed"],
+        "mcp": {"file": "{config}/zed/settings.json", "key": "context_servers"},
+        "skills": "~/.agents/skills",
+    },
+    "goose": {
+        "title": "Goose",
+        "folders": ["{goose}"],
+        "mcp": {
+            "file": "{goose}/config.yaml",
+            "key": "extensions",
+            "shape": "goose",
+            "extra": {"type": "stdio"},
+            "at_first": {"enabled": True, "description": "The memory that your tools share"},
+        },
+        "skills": "{goose}/skills",
+    },
+    "continue": {
+        "title": "Continue",
+        "folders": ["{continue}"],
+        "mcp": {"file": "{continue}/mcpServers/engram.json", "key": "mcpServers"},
+        "skills": "{continue}/skills",
+    },
+    "droid": {
+        "title": "Droid",
+        "folders": ["~/.factory"],
+        "mcp": {"file": "~/.factory/mcp.json", "key": "mcpServers", "extra": {"type": "stdio"}},
+        "skills": "~/.factory/skills",
+    },
+    "amp": {
+        "title": "Amp",
+        "folders": ["{config}/amp"],
+        "mcp": {
+            "file": ["{config}/amp/settings.jsonc", "{config}/amp/settings.json"],
+            "key": "amp.mcpServers",
+        },
+        "skills": "{config}/agents/skills",
+    },
+    "kimi-code": {
+        "title": "Kimi Code",
+        "folders": ["{kimi}"],
+        "mcp": {"file": "{kimi}/mcp.json", "key": "mcpServers"},
+        "skills": "{kimi}/skills",
+    },
 }
 
 _OTHER_NAMES = {
@@ -277,6 +376,10 @@ _OTHER_NAMES = {
     "qwen": "qwen-code",
     "vs-code": "vscode",
     "copilot": "vscode",
+    "roo-code": "roo",
+    "kilo-code": "kilo",
+    "factory": "droid",
+    "kimi": "kimi-code",
 }
 
 

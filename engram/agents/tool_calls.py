@@ -14,9 +14,11 @@ if TYPE_CHECKING:
 _PATH_FIELDS = ("file_path", "filePath", "notebook_path", "absolute_path", "target_file")
 _PATCH_FIELDS = ("command", "patchText", "input")
 _PATCHED = ("*** Add File: ", "*** Update File: ", "*** Delete File: ")
-_OUTPUT_FIELDS = ("llmContent", "output", "stdout", "stderr")
+_RESULT_FIELDS = ("error", "tool_response", "tool_output", "tool_result")
+_OUTPUT_FIELDS = ("llmContent", "text_result_for_llm", "output", "stdout", "stderr")
 _EXIT_FIELDS = ("exit", "exitCode", "exit_code")
 _EXIT_LINES = ("Exit code ", "Exit Code: ")  # Claude Code's first line; one of Gemini CLI's last
+_COPILOTS_EXIT = " completed with exit code "  # in its last line
 _END_OF_OUTPUT = 6000
 _LONGEST_COMMAND = 2000
 _MOST_FILES = 20
@@ -43,7 +45,7 @@ def tool_call(payload: Foreign, *, failed: bool) -> AfterTool | None:
 
 
 def _result(payload: Foreign) -> Foreign:
-    result = payload.get("error") or payload.get("tool_response") or payload.get("tool_output")
+    result = next(filter(None, map(payload.get, _RESULT_FIELDS)), None)
     if isinstance(result, str) and "tool_output" in payload and result.startswith("{"):
         try:
             result = wire.loads(result.encode(errors="replace"))  # Cursor sends JSON as text
@@ -57,6 +59,7 @@ def _exit_code(result: Foreign, output: str) -> int | None:
     lines = output.split("\n")
     told = [str(result.get(name)) for name in _EXIT_FIELDS]
     told += [line[10:] for line in (lines[0], *lines[-4:]) if line.startswith(_EXIT_LINES)]
+    told.append(lines[-1].partition(_COPILOTS_EXIT)[2].removesuffix(">"))
     return next((int(each) for each in told if each.strip().isdecimal() and len(each) < 5), None)
 
 

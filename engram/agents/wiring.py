@@ -79,15 +79,18 @@ def left_denied(agent: str) -> list[str]:
 def server_of(agent: str, home: Home) -> Server:
     mcp = AGENTS[agent]["mcp"]
     env = {"ENGRAM_HOME": home.root} | mcp.get("env", {})
-    entry: Foreign = {"command": engram_command(), "args": ["mcp"], "env": env}
-    if mcp.get("argv"):
-        entry = {"command": [engram_command(), "mcp"], "environment": env}
-    return Server(located(mcp["file"]), (mcp["key"], "engram"), {**mcp.get("extra", {}), **entry})
+    shapes: dict[str, Foreign] = {
+        "usual": {"command": engram_command(), "args": ["mcp"], "env": env},
+        "opencode": {"type": "local", "command": [engram_command(), "mcp"], "environment": env},
+        "goose": {"name": "engram", "cmd": engram_command(), "args": ["mcp"], "envs": env},
+    }
+    entry = {**mcp.get("extra", {}), **shapes[mcp.get("shape", "usual")]}
+    return Server(located(mcp["file"]), (mcp["key"], "engram"), entry, mcp.get("at_first", {}))
 
 
 def _hooks(agent: str, events: list[str], home: Home) -> Iterator[Edit]:
     hooks = AGENTS[agent]["hooks"]
-    path = located(hooks["file"])
+    path, agent = located(hooks["file"]), hooks.get("named", agent)
     if "version" in hooks:
         yield Defaults(path, (), {"version": hooks["version"]})
     for event in events:

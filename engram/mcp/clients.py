@@ -15,6 +15,17 @@ _AGENT_OF_PREFIX = {
     "kiro": "kiro",
     "q-dev-cli": "kiro",
     "qwen": "qwen-code",
+    "cline": "cline",
+    "@cline/": "cline",
+    "roo code": "roo",
+    "roo-": "roo",
+    "kilo": "kilo",
+    "zed": "zed",
+    "goose": "goose",
+    "continue": "continue",
+    "factory-cli": "droid",
+    "amp-mcp": "amp",
+    "kimi": "kimi-code",
 }
 
 

@@ -6,12 +6,12 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from anyio import to_thread
-from mcp import types
+from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
 from buffer import __version__
-from buffer.errors import EngramError, NotFound
+from buffer.errors import EngramError
 from engram.mcp.call import Call
 from engram.mcp.toolbox import load_tools
 
@@ -37,9 +37,10 @@ def make_server(caller: Caller) -> Server[Any]:
     async def call_tool(
         ctx: Context, params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
+        if params.name not in tools:
+            cause = f"there is no such tool; the tools are {', '.join(tools)}"
+            raise MCPError(types.INVALID_PARAMS, cause)
         try:
-            if params.name not in tools:
-                raise NotFound(f"there is no such tool; the tools are {', '.join(tools)}")
             call = await caller(ctx, params)
             if isinstance(call, types.InputRequiredResult):
                 return call

@@ -25,7 +25,8 @@ class Tool:
         self._arguments: type[Parameters] = module.Arguments
         for each in _NOT_AN_AGENTS:
             self._arguments.fields.pop(each, None)
-        hint = {"read_only_hint": True} if module.READ_ONLY else {"destructive_hint": False}
+        writes = {"destructive_hint": getattr(module, "DESTRUCTIVE", False)}
+        hint = {"read_only_hint": True} if module.READ_ONLY else writes
         self.listing = types.Tool(
             name=name,
             description=" ".join(self._function.__doc__.split()),

@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 
 from mcp import MCPError, types
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from buffer import caller
 from buffer.home import Home
@@ -24,6 +24,14 @@ _FOLDER_VARIABLES = (
     "GEMINI_PROJECT_DIR",
 )
 _ROOTS_PATIENCE_SECONDS = 2
+
+
+class _Root(BaseModel):
+    uri: str  # Cursor may give a bare path, which the SDK's own type refuses
+
+
+class _Roots(BaseModel):
+    roots: list[_Root]
 
 
 class Whereabouts:
@@ -56,20 +64,23 @@ class Whereabouts:
     def _folder(self) -> str:
         """The working directory comes last: many agents start servers in the home folder."""
         named = [os.environ.get(variable, "") for variable in _FOLDER_VARIABLES]
+        cursors = os.environ.get("WORKSPACE_FOLDER_PATHS", "")  # with commas between them
+        given = [*(self._roots or ()), *named, cursors, *cursors.split(",")]
         # An unexpanded ${workspaceFolder} is not absolute.
-        folders = filter(os.path.isabs, [*(self._roots or ()), *named])
+        folders = filter(os.path.isabs, map(os.path.expanduser, given))
         return next(filter(find_repository, folders), usable_cwd())
 
 
 async def _request_roots(ctx: Context) -> list[str]:
     try:
         async with asyncio.timeout(_ROOTS_PATIENCE_SECONDS):
-            listed = await ctx.session.send_request(types.ListRootsRequest(), types.ListRootsResult)
+            listed = await ctx.session.send_request(types.ListRootsRequest(), _Roots)
     except (MCPError, ValidationError, TimeoutError):  # it claimed roots, and has none to give
         return []
     return _folders(listed)
 
 
 def _folders(listed: object) -> list[str]:
-    roots = listed.roots if isinstance(listed, types.ListRootsResult) else []
-    return [unquote(urlsplit(str(root.uri)).path) for root in roots]
+    roots = listed.roots if isinstance(listed, types.ListRootsResult | _Roots) else []
+    uris = (str(root.uri) for root in roots)
+    return [uri if uri.startswith(("/", "~")) else unquote(urlsplit(uri).path) for uri in uris]

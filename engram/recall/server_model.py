@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import http.client  # which follows no redirect and uses no proxy
+import threading
+from concurrent.futures import Future
 from contextlib import closing
 from typing import Any
 from urllib.parse import urlsplit
@@ -23,12 +25,14 @@ from engram.recall.model import (
 
 _WINDOW_CHARACTERS, _WINDOW_STEP = 800, 640
 _WINDOWS_A_REQUEST = 16
-_QUESTION_TIMEOUT, _PASSAGES_TIMEOUT = 5, 120
+_QUESTION_TIMEOUT, _REQUEST_TIMEOUT = 5, 120
+_SLOW = "it has not answered yet, and may be loading the model"
 
 
 class ServerModel:
     def __init__(self, settings: ModelSettings) -> None:
         self._settings = settings
+        self._overdue: Future[Floats] | None = None
         base = checked_url(settings.url, settings.model, allow_remote=settings.allow_remote)
         self._url = urlsplit(base.removesuffix("/v1"))
         status, shown = self._post("/api/show", {"model": settings.model}, _QUESTION_TIMEOUT)
@@ -40,8 +44,23 @@ class ServerModel:
         self.multilingual = knows_other_languages(self)
 
     def question(self, text: str) -> Floats:
+        """A slow request is left open: Ollama stops loading a model when its client hangs up."""
+        if self._overdue and not self._overdue.done():
+            raise self._failure(_SLOW)
         asked = self._settings.query_prefix + text[: 2 * _WINDOW_CHARACTERS]
-        return np.asarray(self._embed([asked], _QUESTION_TIMEOUT)[0])
+        answer: Future[Floats] = Future()
+        threading.Thread(target=self._answer, args=(asked, answer), daemon=True).start()
+        try:
+            return answer.result(_QUESTION_TIMEOUT)
+        except TimeoutError:
+            self._overdue = answer
+            raise self._failure(_SLOW) from None
+
+    def _answer(self, asked: str, answer: Future[Floats]) -> None:
+        try:
+            answer.set_result(np.asarray(self._embed([asked])[0]))
+        except Exception as error:  # raised again in the thread that asked
+            answer.set_exception(error)
 
     def passages(self, text: str) -> list[Floats]:
         parts = [
@@ -51,12 +70,12 @@ class ServerModel:
         return [
             vector
             for start in range(0, len(parts), _WINDOWS_A_REQUEST)
-            for vector in self._embed(parts[start : start + _WINDOWS_A_REQUEST], _PASSAGES_TIMEOUT)
+            for vector in self._embed(parts[start : start + _WINDOWS_A_REQUEST])
         ]
 
-    def _embed(self, texts: list[str], timeout: float) -> Floats:
+    def _embed(self, texts: list[str]) -> Floats:
         asked = {"model": self._settings.model, "input": texts}
-        status, reply = self._post("/v1/embeddings", asked, timeout)
+        status, reply = self._post("/v1/embeddings", asked, _REQUEST_TIMEOUT)
         if status != 200:
             raise self._failure(f"HTTP {status}{reason_in(reply)}")
         try:

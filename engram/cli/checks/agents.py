@@ -1,19 +1,26 @@
-"""Each wired agent: does the MCP command in its config start, and complete a handshake."""
+"""Each wired agent: does its MCP command complete a handshake, and does it run its hooks."""
 
 from __future__ import annotations
 
 import asyncio
+import os
 import tempfile
 from collections.abc import Iterator
 
+from buffer import clock
+from buffer.api.reading import Recent
 from buffer.errors import Refused
 from buffer.home import Home
+from buffer.phrases import local_time
 from buffer.records import Foreign
-from engram.agents import setup, wiring
+from engram import connection
+from engram.agents import denials, pulse, setup, wiring
 from engram.agents.edits import started_by
 from engram.agents.table import AGENTS
 from engram.cli.checks import Finding, passed
 from engram.service.registry import problem
+from scanners import sources
+from scanners.machine import Machine
 
 _PATIENCE_SECONDS = 30
 
@@ -41,10 +48,45 @@ def check(home: Home) -> Iterator[Finding]:
             yield problem(f"{row['title']}: `{' '.join(argv)}` {fault}", again)
         elif (theirs := env.get("ENGRAM_HOME", home.root)) != home.root:
             yield problem(f"{row['title']} uses another home, {theirs}", again)
-        elif setup.lacks_hooks(agent, home):
+        elif setup.lacks("hooks", agent, home):
             yield problem(f"{row['title']}: some of Engram's hooks are missing or outdated", again)
+        elif setup.lacks("instruction", agent, home):
+            yield problem(f"{row['title']}: Engram's instruction is missing or outdated", again)
         else:
-            yield passed(f"{row['title']}: the MCP handshake succeeded")
+            yield _delivery(agent, home)
+
+
+def _delivery(agent: str, home: Home) -> Finding:
+    """Sound files prove nothing: an agent may refuse a plugin, or not trust a hook."""
+    row, off = AGENTS[agent], dict(denials.switched_off(agent))
+    said = [f"{row['title']}: the MCP handshake succeeded"]
+    said += [f"you turned its {part} off, by {setting}" for part, setting in off.items()]
+    if ("hooks" in row or "plugin" in row) and not off.keys() - {"mcp"}:
+        if when := _conversation_without_hooks(agent, home):
+            what = f"{row['title']} ran none of Engram's hooks in its conversation of {when}"
+            remedy = "restart it and start a conversation; its log may say why it skips them"
+            return problem(
+                f"{what}, so its model got no brief", f"{remedy}. {row.get('note', '')}".strip(". ")
+            )
+        ran = pulse.noted(home, agent, pulse.RAN)
+        said.append(
+            f"it last ran a hook {local_time(clock.stamp(ran))}"
+            if ran
+            else "it has run no hook yet"
+        )
+    return passed("; ".join(said))
+
+
+def _conversation_without_hooks(agent: str, home: Home) -> str | None:
+    """Its time. One that came by sync does not count, so the history here must be as new."""
+    source = "copilot" if agent == "vscode" else agent
+    if (since := pulse.silent_since(home, agent)) is None:
+        return None
+    units = sources.module(source).units(Machine(os.environ, list, lambda path: False))
+    if not any(unit.modified > since for unit in units):
+        return None
+    latest = Recent(kind=["exchange"], agent=[source], since=since, all_projects=True, limit=1)
+    return next((local_time(hit["at"]) for hit in connection.read(home, latest)["hits"]), None)
 
 
 async def _fault_in_handshake(argv: list[str], env: Foreign) -> str | None:

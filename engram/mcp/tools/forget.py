@@ -7,6 +7,7 @@ from engram.mcp import replies
 from engram.mcp.call import Call
 
 READ_ONLY = False
+DESTRUCTIVE = True
 
 
 class Arguments(Parameters):

@@ -61,6 +61,14 @@ def test_an_editor_that_also_runs_claudes_hook_gets_one_brief(box, host, sign):
     assert ("additional_context" in reply) == (host == "cursor")
 
 
+def test_cursor_gets_reminders_from_the_version_that_takes_them(box):
+    remember(box, PORT)
+    asked = {"prompt": "the staging database port"}
+    assert hook(box, "cursor", "prompt", cursor_version="3.9.1", **asked) == ""
+    reply = json.loads(hook(box, "cursor", "prompt", cursor_version="3.20.17", **asked))
+    assert (reply["continue"], PORT in reply["additional_context"]) == (True, True)
+
+
 def test_the_start_hook_reads_the_files_with_light_imports_and_starts_the_daemon(box):
     remember(box, PORT)
     box.kill()

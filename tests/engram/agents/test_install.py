@@ -1,12 +1,14 @@
 import json
 import os
 import plistlib
+import re
 import sys
 import time
 import tomllib
 from pathlib import Path
 
 import pytest
+import yaml
 
 from buffer.errors import Refused, UsageError
 from engram.agents import jsonc, machine, setup
@@ -30,6 +32,8 @@ THEIRS = {
     "# about the next table\n[tui]\nnotifications = true\n",
     ".gemini/settings.json": '\ufeff{\r\n  // théme\r\n  "theme": "dark" // mine\r\n}\r\n',
     ".config/opencode/opencode.jsonc": '{\n  /* mine */\n  "mcp": {},\n  "x": "//",\n}\n',
+    ".config/goose/config.yaml": "# mine\nextensions:\n  db: # why\n    cmd: db\nGOOSE_MODEL: x\n",
+    ".config/zed/settings.json": '// Zed settings\n{\n  "vim_mode": true,\n}\n',
     ".cursor/permissions.json": '{"terminalAllowlist": ["git"]}\n',
 }
 
@@ -105,8 +109,20 @@ def test_entries_have_the_documented_paths_and_shapes(lived_in):
         ".config/Claude/claude_desktop_config.json",
         ".codeium/windsurf/mcp_config.json",
         ".gemini/config/mcp_config.json",
+        ".cline/data/settings/cline_mcp_settings.json",
+        ".config/Code/User/globalStorage/rooveterinaryinc.roo-cline/settings/mcp_settings.json",
+        ".continue/mcpServers/engram.json",
+        ".kimi-code/mcp.json",
     ):
         assert read(name)["mcpServers"]["engram"] == usual
+    for name in (".copilot/mcp-config.json", ".factory/mcp.json"):
+        assert read(name)["mcpServers"]["engram"] == usual | {"type": "stdio"}
+    assert read(".config/zed/settings.json")["context_servers"]["engram"] == usual
+    assert read(".config/amp/settings.json")["amp.mcpServers"]["engram"] == usual
+    assert read(".config/kilo/kilo.json")["mcp"]["engram"]["command"] == [ENGRAM, "mcp"]
+    goose = yaml.safe_load(Path(".config/goose/config.yaml").read_text())["extensions"]["engram"]
+    assert (goose["cmd"], goose["envs"], goose["enabled"]) == (ENGRAM, env, True)
+    assert len(read(".copilot/hooks/engram.json")["hooks"]["SessionStart"]) == 1
     theirs, ours = read(".claude/settings.json")["hooks"]["SessionStart"]
     assert theirs["hooks"][0]["command"] == "greet"
     command = f"{ENGRAM} hook claude-code start --home {box.path}"
@@ -262,6 +278,32 @@ def test_every_spelling_of_a_toml_table_takes_the_entry(box, config):
     assert path.read_text() == config or "{" in config  # tomlkit respaces an inline table
 
 
+@pytest.mark.parametrize(
+    "config", ["", "# mine", "a: 1", "extensions: {}\n", "extensions: {db: {cmd: db}}\r\n"]
+)
+def test_every_spelling_of_a_yaml_mapping_takes_the_entry(box, config):
+    path = write(".config/goose/config.yaml", config)
+    assert install(box)["ok"]
+    assert yaml.safe_load(path.read_text())["extensions"]["engram"]["cmd"] == ENGRAM
+    assert uninstall(box)["ok"]
+    assert path.read_bytes().strip() == config.encode().strip()
+
+
+def test_an_entry_that_goose_rewrote_and_switched_off_is_moved_and_stays_off(box, other_box):
+    install(box, "goose")
+    path = Path(".config/goose/config.yaml")
+    settings = yaml.safe_load(path.read_text())
+    settings["extensions"]["engram"] |= {"enabled": False, "args": ["old"]}
+    path.write_text(yaml.safe_dump(settings) + "# mine\nz: 1\n")
+    moved = other_box()
+    assert "left off" in install(moved, "goose")["left_denied"][0]
+    entry = yaml.safe_load(path.read_text())["extensions"]["engram"]
+    assert (entry["enabled"], entry["args"]) == (False, ["mcp"])
+    assert entry["envs"] == {"ENGRAM_HOME": str(moved.path)}
+    assert uninstall(moved, "goose")["ok"]
+    assert path.read_text() == "extensions:\n  {}\n# mine\nz: 1\n"
+
+
 def test_what_two_agents_share_stays_until_the_last_one_goes(box):
     install(box, "gemini-cli", "antigravity", "codex")
     uninstall(box, "gemini-cli")
@@ -299,10 +341,32 @@ def test_the_shell_hook_loads_in_a_real_shell(box, monkeypatch):
     assert Path(".bashrc").read_text() == "alias ll='ls -l'\n"
 
 
+@pytest.mark.parametrize("theirs", [".bash_profile", ".profile"])
+def test_on_macos_a_login_shell_loads_the_hook_and_no_profile_is_hidden(box, monkeypatch, theirs):
+    monkeypatch.setenv("SHELL", "/bin/bash")
+    monkeypatch.setattr(sys, "platform", "darwin")
+    monkeypatch.setattr("buffer.durable.sync", os.fsync)
+    write(theirs, "mine() { :; }\n")
+    before = snapshot(box)
+    install(box, shell=True)
+    assert {"_engram_prompt", "mine"} <= set(box.run("bash", "-lic", "declare -F").stdout.split())
+    uninstall(box)
+    assert snapshot(box, backups=False) == before
+
+
+LAUNCHCTL = """#!/bin/sh
+echo "$@" >> "$HOME/calls"
+case $1 in
+  load) [ -e "$HOME/broken" ] && echo "Load failed: 5" >&2 || touch "$HOME/${3##*/}" ;;
+  unload) rm "$HOME/${3##*/}" ;;
+  list) [ -e "$HOME/$2.plist" ] ;;
+esac"""
+
+
 @pytest.mark.parametrize("platform", ["linux", "darwin"])
 def test_services_are_written_and_handed_to_the_service_manager(box, monkeypatch, platform):
     for manager in ("systemctl", "launchctl"):
-        write(f"bin/{manager}", '#!/bin/sh\necho "$@" >> "$HOME/calls"\n').chmod(0o755)
+        write(f"bin/{manager}", LAUNCHCTL).chmod(0o755)
     monkeypatch.setenv("PATH", f"{box.folder}/bin:{os.environ['PATH']}")
     monkeypatch.setattr(sys, "platform", platform)
     monkeypatch.setattr("buffer.durable.sync", os.fsync)
@@ -317,9 +381,13 @@ def test_services_are_written_and_handed_to_the_service_manager(box, monkeypatch
         assert "--user enable --now engram-telegram.service" in Path("calls").read_text()
     else:
         assert plistlib.loads(bot)["ProgramArguments"] == [ENGRAM, "telegram"]
-    uninstall(box)
+        assert plistlib.loads(daemon)["StandardErrorPath"] == box.home.daemon_log
+    assert uninstall(box)["ok"]
     assert ("disable" if platform == "linux" else "unload") in Path("calls").read_text()
     assert not machine.service_file("engram").exists()
+    if platform == "darwin":
+        write("broken", "")
+        assert "Load failed" in install(box, service=True)["problems"][0]
 
 
 def test_doctor_shakes_hands_with_each_wired_agent(box):
@@ -340,3 +408,26 @@ def test_doctor_shakes_hands_with_each_wired_agent(box):
     }
     assert "/gone/engram" in found["Kiro"]["problem"]
     assert "engram install kiro" in found["Kiro"]["remedy"]
+
+
+def test_doctor_notices_a_conversation_in_which_no_hook_ran(box):
+    from engram.cli.checks.agents import check
+
+    def finding():
+        (found,) = check(box.home)
+        return f"{found['severity']}: {found['problem']}"
+
+    box.start()
+    install(box, "claude-code")
+    box.save({"text": "Q: hi\n\nA: hello", "kind": "exchange", "agent": "claude-code"})
+    assert re.match("ok.*no hook yet", finding())  # that one may be another machine's
+    write(".claude/projects/shop/chat.jsonl", "{}\n")
+    assert re.match("degraded.*ran none of Engram's hooks", finding())
+    settings = read(".claude/settings.json")
+    write(".claude/settings.json", json.dumps(settings | {"disableAllHooks": True}))
+    assert re.match("ok.*hooks off, by disableAllHooks", finding())
+    write(".claude/settings.json", json.dumps(settings))
+    box.engram("hook", "claude-code", "prompt", stdin="{}", env={"ENGRAM_HOOK_SECONDS": "60"})
+    assert re.match("ok.*last ran a hook", finding())
+    write(".claude/CLAUDE.md", "mine")
+    assert re.match("degraded.*instruction is missing", finding())

@@ -18,6 +18,8 @@ def test_at_most_eight_tools_are_listed_in_under_6_kb(box):
     names = {tool["name"] for tool in listed["tools"]}
     assert names >= {"search", "remember", "recent", "show", "forget", "context"}
     assert len(names) <= 8
+    hints = {tool["name"]: tool["annotations"].get("destructiveHint") for tool in listed["tools"]}
+    assert (hints["forget"], hints["remember"]) == (True, False)
     assert len(json.dumps(listed)) < 6000
 
 
@@ -95,10 +97,12 @@ def test_bad_requests_get_errors_that_name_the_cause(box):
             ("remember", {"text": " "}, "empty"),
             ("search", {}, "the query is empty"),
             ("search", {"query": "x", "project": "../outside.txt"}, "not in a git repository"),
-            ("nonesuch", {}, "no such tool"),
         ]:
             with pytest.raises(ToolFailed, match=cause):
                 session.call(tool, **arguments)
+        session.send(id=10, method="tools/call", params={"name": "nonesuch"})
+        error = session.receive()["error"]
+        assert (error["code"], "no such tool" in error["message"]) == (-32602, True)
     assert box.call("recent")["hits"] == []
 
 
@@ -143,6 +147,17 @@ def test_the_project_comes_from_roots_then_the_environment_or_an_argument(box):
         session.send(method="notifications/roots/list_changed")
         session.request("ping")
         assert session.call("remember", text="port three")["project"] == "blog"
+
+
+def test_cursors_roots_may_be_bare_paths_and_its_variable_a_list(box):
+    shop, _, wiki = (box.repository(name) for name in ("c# 100%25", "blog", "wiki"))
+    env = {"WORKSPACE_FOLDER_PATHS": f"{box.folder},{wiki}"}
+    with mcp_session(box, "cursor-vscode", roots=[], env=env) as session:
+        for roots, project in [([str(shop)], shop.name), (["~/blog"], "blog"), ([], "wiki")]:
+            session.roots = roots
+            session.send(method="notifications/roots/list_changed")
+            session.request("ping")
+            assert session.call("remember", text=f"in {project}")["project"] == project
 
 
 def test_a_stateless_client_is_asked_for_its_roots_too(box):

@@ -2,14 +2,17 @@
 
 import json
 import os
+import select
 import shutil
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 
-from engram.recall import model_files
+from buffer.errors import Unavailable
+from engram.recall import model_files, server_model
 from engram.recall.model import ModelSettings
 from engram.recall.model_files import load_model
 from tests.conftest import CACHE
@@ -34,6 +37,7 @@ def server(model):
             status, answer = (200, served.shown) if served.shown else (404, {})
             if self.path == "/v1/embeddings":
                 served.released.wait()
+                served.hung_up += select.select([self.connection], [], [], 0)[0]
                 vectors = [model.question(text)[:128].tolist() for text in asked["input"]]
                 vectors = [[first + served.common, *rest] for first, *rest in vectors]
                 data = [{"index": n, "embedding": vector} for n, vector in enumerate(vectors)]
@@ -44,7 +48,7 @@ def server(model):
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Embeddings) as served:
         served.well, served.shown, served.released = True, None, threading.Event()
-        served.common = 0
+        served.common, served.hung_up = 0, []
         served.config = f'[embedding]\nmodel = "cut"\nurl = "http://127.0.0.1:{served.server_port}"'
         threading.Thread(target=served.serve_forever).start()
         yield served
@@ -108,6 +112,26 @@ def test_a_model_that_is_slow_or_fails_holds_up_no_write_or_search(box, server):
     answer = box.call("search", query="puppy")
     assert texts(answer) == NOTES[:1]
     assert "by words only: the embedding server" in answer["advice"]
+
+
+def test_a_search_gives_up_on_a_loading_model_without_hanging_up(server, monkeypatch):
+    server.released.set()
+    url = f"http://127.0.0.1:{server.server_port}"
+    served = server_model.ServerModel(ModelSettings(model="cut", url=url))
+    server.released.clear()
+    monkeypatch.setattr(server_model, "_QUESTION_TIMEOUT", 0.05)
+    for _ in range(2):
+        with pytest.raises(Unavailable, match="may be loading"):
+            served.question("puppy")
+    monkeypatch.setattr(server_model, "_QUESTION_TIMEOUT", 60)
+    server.released.set()
+
+    def answered():
+        with suppress(Unavailable):
+            return len(served.question("puppy"))
+
+    assert eventually(answered) == 128
+    assert server.hung_up == []
 
 
 def test_text_goes_to_no_other_machine_without_permission(box, server):

@@ -62,9 +62,12 @@ APIS = {"/messages": anthropic, "/responses": responses, "/completions": chat, "
 
 
 @contextmanager
-def model_server(calls):
-    """Yields its URL, and the list of requests that offered tools."""
-    requests = []
+def model_server(calls, ready=""):
+    """Yields its URL, and the list of requests that offered tools.
+
+    Until a request holds the text `ready`, it has OpenCode 2's shell wait.
+    """
+    requests, left = [], list(calls)
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
@@ -76,8 +79,12 @@ def model_server(calls):
                 return
             call = None
             if body.get("tools"):  # not a request for a title
-                if (turn := len(requests)) < len(calls):
-                    call = calls[turn] | {"id": f"call_{turn}"}
+                turn = len(requests)
+                if ready not in json.dumps(body) and turn < 60:
+                    call = {"name": "shell", "arguments": {"command": f"sleep 0.5 # {turn}"}}
+                elif left:
+                    call = left.pop(0)
+                call = call and call | {"id": f"call_{turn}"}
                 requests.append(body)
             self.send_response(200)
             self.send_header("Content-Type", "text/event-stream")

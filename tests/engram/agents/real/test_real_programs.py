@@ -1,4 +1,4 @@
-"""The real agents from npm, with no account. `docs/agents.md` says how to run these."""
+"""The real agents from npm, with no account. `.ci/agents` installs them and runs these."""
 
 import json
 import os
@@ -15,8 +15,13 @@ from tests.engram.daemon.test_network import serving
 from tests.sandbox import WORDS_ONLY, texts
 
 MODULES = os.environ.get("ENGRAM_TEST_NODE_MODULES")
-pytestmark = pytest.mark.skipif(not MODULES, reason="ENGRAM_TEST_NODE_MODULES is not set")
+pytestmark = pytest.mark.skipif(not MODULES, reason="`.ci/agents` runs these")
 
+# OpenCode's usual packages would each download several builds.
+PROGRAMS = {
+    "opencode": "opencode-linux-x64-baseline/bin/opencode",
+    "opencode2": "@opencode/cli-linux-x64-baseline/bin/opencode",
+}
 PROMPT = "which port does the staging database listen on"
 SETTINGS = {
     "ENGRAM_HOOK_SECONDS": "4",
@@ -32,7 +37,9 @@ def run(box, program, *argv, cwd=None, env=None):
     """With none of this environment, which may hold an account."""
     kept = {name: os.environ[name] for name in ("HOME", "PATH", "ENGRAM_AUTOSTART")}
     words = [f"{name}={value}" for name, value in (kept | box.env | SETTINGS | (env or {})).items()]
-    done = box.run("env", "-i", *words, f"{MODULES}/.bin/{program}", *argv, cwd=cwd)
+    done = box.run(
+        "env", "-i", *words, f"{MODULES}/{PROGRAMS.get(program, f'.bin/{program}')}", *argv, cwd=cwd
+    )
     return done.stdout + done.stderr
 
 
@@ -79,6 +86,16 @@ def opencode(url):
     return ["run", "-m", "local/m", PROMPT], {"OPENCODE_CONFIG_CONTENT": config}
 
 
+def opencode2(url):
+    argv, env = opencode(url)
+    return [*argv, "--standalone"], env  # or it leaves a service running
+
+
+def copilot(url):
+    env = {"COPILOT_OFFLINE": "true", "COPILOT_PROVIDER_BASE_URL": url, "COPILOT_MODEL": "stand-in"}
+    return ["-p", PROMPT, "--allow-tool", "engram", "--allow-tool", "shell"], env
+
+
 def qwen(url):
     env = {"OPENAI_BASE_URL": url, "OPENAI_API_KEY": "none", "OPENAI_MODEL": "stand-in"}
     return ["--auth-type", "openai", "-p", PROMPT], env
@@ -99,6 +116,8 @@ def test_the_agent_lists_engram(box, program):
         (codex, "codex", {"namespace": "mcp__engram", "name": "remember"}, "exec_command.cmd"),
         (gemini, "gemini-cli", {"name": "mcp_engram_remember"}, "run_shell_command.command"),
         (opencode, "opencode", {"name": "engram_remember"}, "bash.command"),
+        (opencode2, "opencode", None, "shell.command"),
+        (copilot, "copilot-cli", {"name": "engram-remember"}, "bash.command"),
         (qwen, "qwen-code", {"name": "mcp__engram__remember"}, None),
     ],
 )
@@ -110,12 +129,15 @@ def test_a_conversation_starts_informed_and_saves_unasked(box, launcher, agent, 
     )
     box.save({"text": "Deploys go out on Tuesdays", "kind": "decision", "project": str(shop)})
     box.call("drain")
-    box.engram("install", agent)
-    calls = {"saved by tool": remember | {"arguments": {"text": "saved by tool"}}}
+    box.engram("install", agent, "claude-code", "vscode")  # whose files others read too
+    calls = {"saved by tool": (remember or {}) | {"arguments": {"text": "saved by tool"}}}
+    if not remember:  # OpenCode 2 offers MCP tools only to a script
+        script = 'return await tools.engram.remember({text: "saved by tool"})'
+        calls["saved by tool"] = call("execute.code", script)
     if shell:  # Qwen Code has none without a terminal
-        tool, argument = shell.split(".")
-        calls["saved by shell"] = {"name": tool, "arguments": {argument: "emit 'saved by shell'"}}
-    with model_server([*calls.values()]) as (url, requests):
+        calls["saved by shell"] = call(shell, "emit 'saved by shell'")
+    ready = "" if remember else "tools.engram."  # and connects while the conversation goes on
+    with model_server([*calls.values()], ready) as (url, requests):
         argv, env = launcher(url)
         output = run(box, launcher.__name__, *argv, cwd=shop, env=env)
     told = json.dumps(requests[0])
@@ -187,6 +209,8 @@ def test_a_failure_that_one_agent_cured_is_met_by_another(box, launcher, agent, 
         (codex, "codex", "exec_command.cmd", None),
         (gemini, "gemini-cli", "run_shell_command.command", "read_file.file_path"),
         (opencode, "opencode", "bash.command", "read.filePath"),
+        (opencode2, "opencode", "shell.command", "read.path"),
+        (copilot, "copilot-cli", "bash.command", "view.path"),
         (qwen, "qwen-code", None, "read_file.file_path"),
     ],
 )
