@@ -161,7 +161,8 @@ class _Exchange:
         if not (purges or shared):
             return
         cursor = self.cursor
-        added, last = await self._link.run(self._link.replica.push, cursor, shared, purges)
+        claims = await self._link.run(outgoing.without_rights, self._log, shared + purges)
+        added, last = await self._link.run(self._link.replica.push, cursor, shared, purges, claims)
         self._pushed += added
         if cursor.pulled == last.row - added:  # no need to fetch these back
             cursor.pulled = last.row
@@ -188,13 +189,12 @@ class _Exchange:
 
     def _purges_kept_back(self, events: list[Event]) -> list[Event]:
         purges = rewrites.bearing_on(self._log, rewrites.memories_of(events)).events
-        purges = outgoing.prepared(self._log, purges)
         return self._locality.split(self._log, purges)[1] if purges else []
 
     def _next_to_push(self) -> tuple[int, list[Event], list[Event]]:
         after = self.cursor.pushed
         page = log_format.page_of(self._log, log_format.SELECT_AFTER, after, _EVENTS_A_PUSH)
-        events = outgoing.prepared(self._log, [orjson.loads(line) for _, line in page])
+        events = outgoing.with_ratified(self._log, [orjson.loads(line) for _, line in page])
         shared, purges = self._locality.split(self._log, events)
         # The log's own rows are masked some time after their redaction is committed.
         return page[-1][0], rewrites.bearing_on(self._log, ()).applied(shared), purges

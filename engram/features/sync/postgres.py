@@ -112,9 +112,12 @@ class Replica:
         with self._explained():
             return _readable(self._among("SELECT event FROM engram_events WHERE id", ids))
 
-    def push(self, cursor: Cursor, shared: list[Event], purges: list[Event]) -> tuple[int, Cursor]:
+    def push(
+        self, cursor: Cursor, shared: list[Event], purges: list[Event], claims: set[str]
+    ) -> tuple[int, Cursor]:
         """Add the events that are new. `purges` are added only where their memory is known.
 
+        The erasures in `claims` do not get a script's rights.
         Returns how many were added, and a cursor that stands on the last row.
         """
         with self._transaction():
@@ -127,7 +130,7 @@ class Replica:
             events = self._missing(shared + self._of_known_memories(purges))
             if events:
                 stamp = os.urandom(8).hex()
-                self._insert(self._rewritten(events), row, stamp)
+                self._insert(self._rewritten(events, claims), claims, row, stamp)
         if Rewrites(events).thorough:
             with self._explained():  # an update leaves the old row in the table's file
                 self._db.execute("VACUUM (SKIP_LOCKED) engram_events")
@@ -205,12 +208,13 @@ class Replica:
         known = stored.keys() - demoted
         return [event for event in events if event["id"] not in known]
 
-    def _rewritten(self, events: list[Event]) -> list[Event]:
+    def _rewritten(self, events: list[Event], claims: set[str]) -> list[Event]:
         """Purges and redactions apply whichever came first, and before the text is sent."""
-        select = "SELECT event FROM engram_events WHERE"
+        select = "SELECT id, claimed, event FROM engram_events WHERE"
         earlier = self._among(f"{select} rewrites AND memory", rewrites.memories_of(events))
         earlier += self._rows(f"{select} rewrites AND memory IS NULL")
-        fresh = self._rewrites(events, events)
+        claims = claims | {id_ for id_, claimed, _ in earlier if claimed}
+        fresh = self._rewrites(events, events, claims)
         self._update(fresh.changed(self.with_ids([*fresh.aliases])))
         if fresh.redactions:
             after = 0
@@ -220,9 +224,9 @@ class Replica:
         else:
             for start in range(0, len(memories := list(fresh.tombstones)), _MEMORIES_AT_ONCE):
                 self._update(fresh.changed(self._of(memories[start : start + _MEMORIES_AT_ONCE])))
-        return self._rewrites([*fresh.events, *_readable(earlier)], events).applied(events)
+        return self._rewrites([*fresh.events, *_readable(earlier)], events, claims).applied(events)
 
-    def _rewrites(self, among: list[Event], arriving: list[Event]) -> Rewrites:
+    def _rewrites(self, among: list[Event], arriving: list[Event], claims: set[str]) -> Rewrites:
         """The replica grants a script its rights, and expires a version by the server's clock."""
         coming = rewrites.by_memory(event for event in arriving if "memory" in event["body"])
 
@@ -230,6 +234,7 @@ class Replica:
             return [event for each in memories for event in coming[each]] + self._of(memories)
 
         scripted = [e for e in among if e["type"] in rewrites.TYPES and by_script(e)]
+        scripted = [event for event in scripted if event["id"] not in claims]
         own = [event["id"] for event in scripted if not event["body"].get("proposal")]
         found = Rewrites(among, stored, Redactions(among, own))
         for stone in (event for event in scripted if event["type"] == "purged"):
@@ -248,12 +253,15 @@ class Replica:
             [(orjson.dumps(event).decode(), event["id"]) for event in events],
         )
 
-    def _insert(self, events: list[Event], after: int, stamp: str | None) -> None:
+    def _insert(self, events: list[Event], claims: set[str], after: int, stamp: str | None) -> None:
         with self._db.cursor().copy("COPY engram_events FROM STDIN (FORMAT binary)") as copy:
             copy.set_types(["int8", "text", "text", "text", "bool", "bool", "text"])
             for seq, event in enumerate(events, after + 1):
                 body, line = event["body"], orjson.dumps(event).decode()
-                flags = event["type"] in rewrites.TYPES, bool(body.get("claimed"))
+                flags = (
+                    event["type"] in rewrites.TYPES,
+                    bool(body.get("claimed")) or event["id"] in claims,
+                )
                 copy.write_row((seq, stamp, event["id"], body.get("memory"), *flags, line))
 
     @contextmanager

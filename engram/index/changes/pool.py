@@ -6,7 +6,6 @@ import hashlib
 from functools import lru_cache
 from typing import Any
 
-import numkong
 import numpy as np
 from numpy.typing import NDArray
 
@@ -67,6 +66,10 @@ class Pool:
             np.frombuffer(each, np.int8).reshape(-1, DIMENSIONS)
             for each in (b"".join(codes), self._codes)
         )
+        try:
+            import numkong
+        except ImportError:  # it has no wheel for the newest Python
+            return np.asarray(np.matmul(asked, held.T, dtype=np.int32))
         products = np.empty((len(asked), len(held)), np.int32)
         numkong.cdist(asked, held, "dot", out=products)
         return products

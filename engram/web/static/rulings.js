@@ -37,7 +37,7 @@ export function close(field) {
 
 export async function rule(form, button) {
   const unread = $("main").ariaBusy && !form.matches(".moves");
-  if (sending || unread || !mayLeave(form)) return;
+  if (sending || !mayLeave(form) || unread) return;
   sending = true;
   const body = new URLSearchParams(new FormData(form, button));
   const loaded = await load(form.action, { method: "POST", body });

@@ -189,6 +189,7 @@ def test_no_button_moves_under_the_pointer_or_discards_an_edit(box, page):
     double_click_edit()
     page.keyboard.type(" in Go")
     page.keyboard.press("Escape")
+    ready(page)
     page.locator("[data-key=c]").click()
     expect(page.locator("#trouble")).to_contain_text("what you have typed")
     page.locator("#pages a").first.click()
