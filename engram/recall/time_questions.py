@@ -40,6 +40,11 @@ _STOPPED = re.compile(
 )
 _STILL = re.compile(r"\b(?:still|is|s|are) (?:failing|broken)\b")
 _LATELY = re.compile(r"\b(?:lately|recently|just now)\b")
+_OF_THE_PAST = re.compile(
+    r"\b(?:did|was|were|had|have|has|\w+ed|done|made|went|ran|broke|recap|summar\w+|activity"
+    r"|commits|commands|edits|decisions|conversations|notes|changes|errors|failures|work|progress"
+    r"|yesterday|today|this|last|past|ago|since|lately|recently|now)\b"
+)
 _SPAN = re.compile(r"\b(?:last|past) (?:(\d{1,3}) ((?:minute|hour|day|week)s?)|hour)\b")
 _HOURS = {"morning": (0, 12), "afternoon": (12, 18), "evening": (17, 24), "night": (18, 30)}
 _PART_OF_DAY = re.compile(rf"\b(this |last )?({'|'.join(_HOURS)})\b")
@@ -83,6 +88,8 @@ def answer_about_time(reader: Reader, request: Search, filters: Selection) -> An
     when, rest = _time_in(_STILL.sub(" failing ", _STOPPED.sub(" ", text)))
     if not (when or stopped or still):
         return None
+    if not (stopped or still or _OF_THE_PAST.search(text)):
+        return None  # "Monday" and "what is on Monday" look for what is said of that day
     words = set(rest.split()) - _FILLER
     agents = {
         name: {name, name.partition("-")[0]} for name, _ in tallies.totals(reader.db, "agent")

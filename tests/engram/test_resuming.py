@@ -119,6 +119,12 @@ def test_a_conversation_that_just_ended_is_read_for_the_brief(box, shop):
     assert "footer" not in brief
 
 
+@pytest.mark.parametrize("query", ["Monday", "what is on Monday", "March 2019"])
+def test_the_name_of_a_time_is_looked_for_as_words(box, query):
+    box.save({"text": "Deploys are on Monday, as of March 2019", "at": "2020-01-01"})
+    assert len(box.call("search", query=query)["hits"]) == 1
+
+
 def test_a_question_that_is_only_about_a_time_lists_that_time(box, shop):
     save(
         box,
