@@ -95,9 +95,10 @@ def test_profiles_are_masked_and_unpacked_beside_the_live_files(box, user):
     write(user / ".claude/.credentials.json", "plum")
     write(user / ".codex/config.toml", '[mcp_servers.a.env]\nA = "plum"\n[b]\nc = "kept"\n')
     write(user / ".continue/config.yaml", "a:\n  env:\n    A: plum\n  b: kept\n")
+    write(user / ".config/goose/config.yaml", "a:\n  envs:\n    A: plum\n  b: kept\n")
     box.engram("backup", "all.gz", "--plain", "--profiles")
     held = gzip.decompress((box.folder / "all.gz").read_bytes()).decode()
-    assert ("plum" in held, TOKEN in held, held.count("kept")) == (False, False, 2)
+    assert ("plum" in held, TOKEN in held, held.count("kept")) == (False, False, 3)
     live.write_text(changed := commented.replace("dark", "light"))
     shown = box.engram("backup", "restore", "all.gz").stdout
     assert "-{ // light\n+{ // dark" in shown

@@ -27,7 +27,7 @@ _PLACES = {
     "windsurf": ("{apps}/Windsurf/User", _EDITOR),
     "windsurf-home": ("~/.windsurf", _EXTENSIONS),
     "codeium": ("~/.codeium/windsurf", "mcp_config.json memories/global_rules.md"),
-    "continue": ("~/.continue", "config.yaml config.json rules/**/*.md prompts/*"),
+    "continue": ("{continue}", "config.yaml config.json mcpServers/*.json rules/**/*.md prompts/*"),
     "claude-code": (
         "{claude}",
         "settings.json keybindings.json CLAUDE.md rules/**/*.md commands/**/*.md agents/*.md",
@@ -39,10 +39,18 @@ _PLACES = {
     "opencode": ("{config}/opencode", "opencode.json opencode.jsonc AGENTS.md"),
     "kiro": ("~/.kiro", "settings/*.json steering/*.md hooks/*.json"),
     "qwen-code": ("~/.qwen", "settings.json QWEN.md commands/**/*.toml commands/**/*.md"),
+    "cline": ("{cline_data}", "settings/cline_mcp_settings.json"),
+    "roo": ("~/.roo", "rules/**/*.md"),
+    "kilo": ("{config}/kilo", "kilo.json kilo.jsonc AGENTS.md"),
+    "zed": ("{config}/zed", "settings.json keymap.json snippets/* AGENTS.md"),
+    "goose": ("{goose}", "config.yaml"),
+    "droid": ("~/.factory", "settings.json mcp.json AGENTS.md"),
+    "amp": ("{config}/amp", "settings.json settings.jsonc AGENTS.md"),
+    "kimi-code": ("{kimi}", "mcp.json"),
 }
 # A server's variables and headers hold credentials under any name, so no value there is kept.
 _STRING = r"""(?:"(?:\\.|[^"\\\n])*"|'[^'\n]*')"""
-_SECTION = r"(?:env|environment|headers|http_headers)"
+_SECTION = r"(?:envs?|environment|headers|http_headers)"
 _SECTIONS = re.compile(
     rf"""\b{_SECTION}"?\s*[:=]\s*\{{(?://.*|{_STRING}|[^}}"])*+\}}"""  # JSON, and inline TOML
     rf"|\.{_SECTION}\].*(?:\n(?![ \t]*\[).*)*"  # a TOML table
