@@ -116,6 +116,10 @@ def _opencode(document: Document, subjects: list[str]) -> Iterator[Rule]:
                 # may be merged in before the denial.
                 elif (tool, action) == ("bash", "allow") and pattern not in ours:
                     yield Rule(pattern, said, denies=False)
+    for rule in document.get(("permissions",)) or ():  # OpenCode 2's own form, which comes last
+        pattern, effect = rule.get("resource", "*"), rule.get("effect")
+        if _matches("shell", rule.get("action", "*")) and (effect, pattern) != ("ask", "*"):
+            yield Rule(pattern, f'the rule "{pattern}" under permissions', effect != "allow")
 
 
 def _gemini(document: Document, _: list[str]) -> Iterator[Rule]:

@@ -42,6 +42,12 @@ def policy(fields):
 CASES = [
     ("opencode", OPENCODE, bash({"*": "deny", "git *": "allow"}), ALL),
     ("opencode", OPENCODE, {"permission": {"*": "deny"}}, ALL),
+    (
+        "opencode",
+        OPENCODE,
+        {"permissions": [{"action": "shell", "resource": "emit *", "effect": "deny"}]},
+        {"emit"},
+    ),
     ("opencode", OPENCODE, {"permission": {"b?s*": {"e*": "deny"}}}, ALL),
     ("opencode", OPENCODE, {"tools": {"bash": False}}, ALL),
     ("opencode", OPENCODE, bash({"* --all-projects*": "deny"}), ALL),
