@@ -169,10 +169,10 @@ class Machine:
             entitled = filter(self.binds, redactions) if write in self.confirmed else redactions
             assert any(entitled), f"in {self.name}, {write} is masked after only {redactions}"
         regained = text == write.text != self.texts.get(write, text)
-        assert version["trust"] == "confirmed" or not regained, f"{write} lost its mask"
         self.texts[write] = text
         rulings = [act for act in self.acts("confirm", "reject") if act.id == write.id]
         vouched = self.vouched.intersection([write, *rulings])
+        assert vouched or not regained, f"in {self.name}, {write} lost its mask on no person's word"
         if version["trust"] == "confirmed":
             assert vouched, f"in {self.name}, {write} is confirmed by no person"
             self.confirmed.add(write)
