@@ -184,6 +184,8 @@ class Service:
         ]
         if self.log.damage:
             notices.append(f"{self.log.damage}.")
+        if by_meaning and self.comparer.far_behind:
+            notices.append("Many notes are new, so not all that are outdated are marked yet.")
         if by_meaning:
             answer["model"] = state = self.embedder.state
             if state != "ready":

@@ -2,6 +2,7 @@
 
 import random
 import sqlite3
+import time
 from contextlib import closing
 
 import pexpect
@@ -10,7 +11,7 @@ import pytest
 from benchmarks.changes import pairs
 from tests.browser import Visitor
 from tests.mcp_client import mcp_session
-from tests.sandbox import texts
+from tests.sandbox import eventually, texts
 
 OLD, NEW = "We use Redis for the job queue", "Replaced Redis with RabbitMQ"
 QUESTION = "job queue"
@@ -157,3 +158,18 @@ def test_one_key_settles_it_at_a_terminal_but_no_script_waits(box):
     keys = [*[("[c]onfirm", "s")] * 2, ("[b]oth", "b"), ("[b]oth", "s")]
     assert "1 change of mind left" in box.at_terminal("engram", "review", keys=keys).stdout
     assert open_pairs(box) == [("The cache TTL is 5 minutes", "The cache TTL is 9 minutes")]
+
+
+def test_after_a_bulk_load_the_links_follow_and_a_search_says_so(box):
+    box.save("Emails go out via SendGrid", "Switched emails from SendGrid to Postmark")
+    box.save(*(f"Shelf {number} holds part {number * 7}" for number in range(12_000)))
+    box.call("drain")
+    assert "not all that are outdated" in box.call("search", query="emails")["advice"]
+
+    def settled():
+        time.sleep(0.3)  # the work gives way to reads
+        return "not all" not in box.call("search", query="emails")["advice"]
+
+    eventually(settled, 120)
+    box.call("drain")
+    assert "outdated_by" in box.call("search", query="SendGrid emails")["hits"][1]

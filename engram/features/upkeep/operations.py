@@ -78,7 +78,7 @@ async def drain_all(service: Service, request: Drain) -> HomeStatus:
     await service.jobs[reconcile_quickly].finish()
     await asyncio.shield(service.embedder.loader.request())
     await service.embedder.worker.finish()
-    await service.comparer.worker.finish()
+    await service.comparer.finish_unless_bulk()
     await service.indexer.settle()
     for failed in (each for each in (*service.jobs.values(), service.eraser) if each.error):
         await asyncio.shield(failed.request())  # its cause may be gone, as when a disk was full
