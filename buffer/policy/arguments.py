@@ -42,7 +42,7 @@ _TOKEN = (
 )
 
 _known: dict[str, bool] = {}
-_MOST_KNOWN = 4096
+_MOST_KNOWN = 32_768
 
 
 class _Command:

@@ -79,7 +79,7 @@ _HARMLESS = word_set(
 )
 
 _known: dict[str, Label | None] = {}
-_MOST_KNOWN = 4096
+_MOST_KNOWN = 32_768
 
 
 def label_of(name: str) -> Label | None:
@@ -139,6 +139,8 @@ def _by_last_word(words: list[str], name: str) -> Label | None:
 
 def split_name(name: str) -> list[str]:
     """The lower-case words of a snake, kebab or camel case name, without its digits."""
+    if name.isalpha() and name.islower():
+        return [name]
     spaced = []
     previous = ""
     for character in name:
