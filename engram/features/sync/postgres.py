@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import socket
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -113,7 +113,7 @@ class Replica:
             return _readable(self._among("SELECT event FROM engram_events WHERE id", ids))
 
     def push(
-        self, cursor: Cursor, shared: list[Event], purges: list[Event], claims: set[str]
+        self, cursor: Cursor, shared: list[Event], purges: list[Event], claims: Collection[str] = ()
     ) -> tuple[int, Cursor]:
         """Add the events that are new. `purges` are added only where their memory is known.
 
@@ -130,7 +130,7 @@ class Replica:
             events = self._missing(shared + self._of_known_memories(purges))
             if events:
                 stamp = os.urandom(8).hex()
-                self._insert(self._rewritten(events, claims), claims, row, stamp)
+                self._insert(self._rewritten(events, {*claims}), {*claims}, row, stamp)
         if Rewrites(events).thorough:
             with self._explained():  # an update leaves the old row in the table's file
                 self._db.execute("VACUUM (SKIP_LOCKED) engram_events")

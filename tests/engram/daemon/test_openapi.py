@@ -66,7 +66,7 @@ def test_real_answers_are_as_described(model_box):
     api("done", id=task["id"])
     for route in ("agenda", "brief"):
         api(route, text=True)
-    for route in "recent timeline outline activity stats projects status ping audit".split():
+    for route in "recent timeline outline activity stats projects status ping audit skills".split():
         api(route, person=True)
     api("context", project="shop")
     api("reminders", prompt="which port is staging on?")
