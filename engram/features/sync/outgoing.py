@@ -21,6 +21,8 @@ def with_ratified(log: apsw.Connection, events: list[Event]) -> list[Event]:
 def without_rights(log: apsw.Connection, events: list[Event]) -> set[str]:
     """The erasures that a script made in another home, and which were not obeyed in this one."""
     events = [event for event in events if event["type"] in rewrites.TYPES and by_script(event)]
+    if not events:
+        return set()
     stones = [e for e in events if e["type"] == "purged" and e["body"].get("whole")]
     known = rewrites.events_of(log, rewrites.memories_of(stones))
     kept = {event["id"] for event in known if "text" in event["body"]}
