@@ -61,3 +61,8 @@ def exchanges(count):
         paragraphs = [" ".join(chance.choices(pool, k=3)) for _ in range(length // 3 + 1)]
         text = f"Q: {memory['text']}\n\nA: " + "\n\n".join(paragraphs)
         yield memory | {"text": text, "kind": "exchange", "thread": f"thread-{number // 7}"}
+
+
+def plain(text):
+    """The form in which a text is searched for the phrases of an answer."""
+    return re.sub(r"\W+", " ", re.sub(r"\\+(n|t|u[0-9a-f]{4})", " ", text).lower()).strip()

@@ -5,20 +5,16 @@ question's `answer`, in one of its `sessions` if any there does.
 """
 
 import json
-import re
 import sys
 from pathlib import Path
 
+from benchmarks.corpus import plain
 from benchmarks.harness import write_jsonl
 from buffer.home import Home
 from engram.store import sqlite
 
 _CURRENT = "SELECT document FROM documents JOIN versions USING (seq) WHERE state = 'current'"
 _FIELDS = ("text", "kind", "agent", "thread", "at", "data")
-
-
-def plain(text):
-    return re.sub(r"\W+", " ", re.sub(r"\\+(n|t|u[0-9a-f]{4})", " ", text).lower()).strip()
 
 
 def main(home, asked, folder):

@@ -1,11 +1,11 @@
 """Prompts with what Engram measures for them: on real transcripts, and on small written stores."""
 
 import json
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks import corpus, harness
+from benchmarks.corpus import plain
 from buffer.api.filters import Filters
 from buffer.home import Home
 from engram import Engram
@@ -48,10 +48,6 @@ class Case:
             quoted = prompts.notes(offers)
         frame.fill({prompts.TITLES[self.sort]: quoted})
         return self.shows(frame.answer()["text"])
-
-
-def plain(text):
-    return re.sub(r"\W+", " ", re.sub(r"\\+(n|t|u[0-9a-f]{4})", " ", text).lower()).strip()
 
 
 def lines_of(name):
